@@ -1,0 +1,76 @@
+#!/usr/bin/env bash
+# Checks the format and lints every language in the repository.
+#
+# Usage: scripts/lint.sh [clang-format|shellcheck|ruff|mypy|python2|clang-tidy]...
+set -euo pipefail
+
+source "$(dirname "$0")/lib/common.sh"
+source "$(dirname "$0")/lib/packages.sh"
+source "$(dirname "$0")/lib/cmake.sh"
+source "$(dirname "$0")/lib/conda.sh"
+
+all_checks=(clang-format shellcheck ruff mypy python2 clang-tidy)
+
+check_clang_format() {
+  install_packages clang-format
+  find include src tests \( -name '*.cpp' -o -name '*.hpp' -o -name '*.h' \) -print0 |
+    xargs -0 clang-format --dry-run --Werror
+}
+
+check_shellcheck() {
+  install_packages shellcheck
+  find scripts src tests -name '*.sh' -print0 |
+    xargs -0 shellcheck --external-sources --source-path=scripts .ci/run
+}
+
+check_ruff() {
+  if ! have_conda; then
+    skip "ruff: it comes from conda-forge, and there is no micromamba, mamba or conda"
+    return
+  fi
+  local prefix
+  prefix=$(cached_env ruff ruff=0.14)
+  "$prefix/bin/ruff" check --quiet
+  "$prefix/bin/ruff" format --quiet --diff
+}
+
+check_mypy() {
+  if ((${#runtime_python[@]} > 0)); then
+    install_packages mypy
+    system_python -m mypy "${runtime_python[@]}"
+  fi
+}
+
+# Python under src/ ships inside archives, whose interpreter may be as old as 2.7.
+check_python2() {
+  if ((${#runtime_python[@]} == 0)); then
+    return
+  fi
+  if ! have_conda; then
+    skip "the Python 2.7 syntax check: there is no micromamba, mamba or conda"
+    return
+  fi
+  local prefix file
+  prefix=$(cached_env python2 python=2.7)
+  for file in "${runtime_python[@]}"; do
+    "$prefix/bin/python" -EBc \
+      'import sys; compile(open(sys.argv[1]).read(), sys.argv[1], "exec")' "$file"
+  done
+}
+
+check_clang_tidy() {
+  install_packages clang-tidy
+  build_with_tests # for the compile commands and the generated headers
+  system_python scripts/lib/tidy.py "$build_dir"
+}
+
+cd "$repository"
+install_packages python3
+mapfile -d '' runtime_python < <(find src -name '*.py' -print0)
+
+for check in "${@:-${all_checks[@]}}"; do
+  [[ " ${all_checks[*]} " == *" $check "* ]] ||
+    die "there is no check named '$check'" "choose from: ${all_checks[*]}"
+  step "Checking with $check"
+  "check_${check//-/_}"
+done

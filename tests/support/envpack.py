@@ -1,0 +1,28 @@
+"""Running the envpack binary: $ENVPACK, or else build/envpack."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+
+from support.process import Arg, Completed, run
+
+REPOSITORY = Path(__file__).resolve().parents[2]
+
+
+def envpack_binary() -> Path:
+    path = Path(os.environ.get("ENVPACK") or REPOSITORY / "build" / "envpack").absolute()
+    if not path.is_file():
+        raise FileNotFoundError(f"{path} does not exist: run scripts/build.sh, or set ENVPACK")
+    return path
+
+
+def run_envpack(*args: Arg, check: bool = True, **options) -> Completed:
+    """Runs `envpack ARGS`. `options` are subprocess.run's."""
+    return run([envpack_binary(), *args], check=check, **options)
+
+
+def pack(prefix: Path, output: Path, *args: Arg) -> Path:
+    """Packs `prefix`, which must succeed, and returns `output`."""
+    run_envpack("pack", "-q", "-p", prefix, "-o", output, *args)
+    return output
