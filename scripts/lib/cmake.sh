@@ -6,7 +6,7 @@ build_dir=${repository:?}/build
 build_packages=(
   g++ cmake ninja-build pkg-config libarchive-dev zlib1g-dev libzstd-dev libbz2-dev liblzma-dev
   libboost-filesystem-dev libfmt-dev libisal-dev libdeflate-dev libcli11-dev nlohmann-json3-dev
-  libsimdjson-dev libxxhash-dev patchelf
+  libsimdjson-dev libxxhash-dev libssl-dev patchelf
 )
 
 # configure [CMAKE_OPTION...]: options that are not named keep their cached values.

@@ -1,0 +1,67 @@
+#pragma once
+
+#include <boost/filesystem/path.hpp>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "envpack/environment.hpp"
+#include "envpack/finding.hpp"
+#include "envpack/progress.hpp"
+
+namespace envpack {
+
+/// Leaves out, or brings back, the files whose path from the root matches a shell pattern. A "*"
+/// also matches "/". Later filters override earlier ones.
+struct Filter {
+  enum class Action { exclude, include };
+  Action action;
+  std::string pattern;
+};
+
+struct PackOptions {
+  /// Give one of these, or neither for the active environment.
+  boost::filesystem::path prefix;
+  std::string name;
+
+  /// "-" for standard output. By default, the environment's name and ".tar.gz".
+  boost::filesystem::path output;
+  /// Replace an existing output, and create its directory.
+  bool force = false;
+  /// Do everything but write.
+  bool dry_run = false;
+
+  std::string alias = "environment";
+  std::vector<Filter> filters;
+  /// Where the archive will be unpacked, if that is known. It then needs no anchor.
+  std::string dest_prefix;
+  /// Add the bytecode that is missing or stale, using the environment's Python.
+  bool compile = false;
+
+  std::optional<int> compress_level;
+  /// 0 for all usable cores. The archive's bytes do not depend on it.
+  unsigned threads = 0;
+  /// Of every entry, in seconds since 1970. By default $SOURCE_DATE_EPOCH, or the start of 2000.
+  std::optional<std::int64_t> time;
+};
+
+struct PackResult {
+  boost::filesystem::path prefix;
+  boost::filesystem::path output;
+  Environment environment;
+  /// The path of the interpreter inside the archive. Empty if there is none.
+  std::string interpreter;
+  std::uint64_t entries = 0;
+  std::uint64_t content_bytes = 0;
+  std::uint64_t archive_bytes = 0;
+  std::vector<Finding> findings;
+  /// Of every entry, in a dry run.
+  std::vector<std::string> paths;
+};
+
+/// Packs an environment. Throws Error if it cannot, and then leaves nothing behind.
+PackResult pack(const PackOptions& options, Progress& progress);
+PackResult pack(const PackOptions& options);
+
+}  // namespace envpack

@@ -1,0 +1,33 @@
+file(GLOB library_sources CONFIGURE_DEPENDS
+     base/*.cpp archive/*.cpp relocate/*.cpp scan/*.cpp submit/*.cpp validate/*.cpp pack/*.cpp)
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
+list(FILTER cli_sources EXCLUDE REGEX "/main\\.cpp$")
+include(runtime/embed.cmake)
+
+add_library(envpack_lib ${library_sources} ${embedded_source})
+add_library(envpack::envpack ALIAS envpack_lib)
+set_target_properties(envpack_lib PROPERTIES OUTPUT_NAME envpack EXPORT_NAME envpack)
+target_include_directories(envpack_lib
+  PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
+target_compile_features(envpack_lib PUBLIC cxx_std_20)
+set_source_files_properties(base/version.cpp PROPERTIES
+  COMPILE_DEFINITIONS ENVPACK_VERSION="${PROJECT_VERSION}" SKIP_PRECOMPILE_HEADERS ON)
+target_link_libraries(envpack_lib
+  PUBLIC Boost::filesystem
+  PRIVATE Threads::Threads fmt::fmt LibArchive::LibArchive ZLIB::ZLIB OpenSSL::Crypto
+          nlohmann_json::nlohmann_json simdjson::simdjson
+          PkgConfig::isal PkgConfig::deflate PkgConfig::xxhash)
+
+add_library(envpack_cli STATIC ${cli_sources})
+target_link_libraries(envpack_cli
+  PUBLIC envpack_lib fmt::fmt PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
+
+foreach(target envpack_lib envpack_cli)
+  target_precompile_headers(${target} PRIVATE
+    <algorithm> <functional> <map> <mutex> <optional> <set> <string> <unordered_map> <vector>
+    <boost/filesystem/operations.hpp> <fmt/format.h>)
+endforeach()
+
+add_executable(envpack cli/main.cpp)
+target_link_libraries(envpack PRIVATE envpack_cli)
+set_target_properties(envpack PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

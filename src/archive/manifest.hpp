@@ -1,0 +1,54 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/digest.hpp"
+#include "envpack/environment.hpp"
+
+// What envpack records inside its own archives. docs/format.md is the specification.
+namespace envpack {
+
+inline constexpr int kManifestFormat = 1;
+inline constexpr std::string_view kManifestDirectory = ".envpack";
+inline constexpr std::string_view kManifestPath = ".envpack/manifest.json";
+inline constexpr std::string_view kAnchorsPath = ".envpack/anchors";
+inline constexpr std::string_view kDigestsPath = ".envpack/digests";
+/// Written by conda-unpack, never by pack.
+inline constexpr std::string_view kRootsPath = ".envpack/roots";
+
+struct Manifest {
+  Environment environment;
+  std::string alias;
+  int anchor = 0;           ///< The descriptor's number. 0 if there is a destination instead.
+  std::string destination;  ///< From --dest-prefix.
+};
+
+std::string format_manifest(const Manifest& manifest);
+/// Throws if it is damaged, or of a newer format.
+Manifest parse_manifest(std::string_view text);
+
+std::string anchor_path(int descriptor);
+
+/// A stretch of a file that holds the anchor: a C string in a binary, or a whole text file.
+struct AnchorSpan {
+  struct Site {
+    std::uint64_t offset;  ///< From the start of the span.
+    std::size_t width;     ///< The anchor and its padding.
+    bool operator==(const Site&) const = default;
+  };
+
+  std::uint64_t offset = 0;
+  std::uint64_t length = 0;
+  std::uint64_t capacity = 0;  ///< How long a C string may become. 0 for text, which has no limit.
+  std::vector<Site> sites;
+
+  bool operator==(const AnchorSpan&) const = default;
+};
+
+std::string format_anchor_line(std::string_view path, const AnchorSpan& span);
+std::string format_digest_line(std::string_view path, const Digest& digest);
+
+}  // namespace envpack

@@ -1,0 +1,87 @@
+#include "base/digest.hpp"
+
+#include <openssl/core_names.h>
+#include <openssl/evp.h>
+#include <xxhash.h>
+#include <cstring>
+#include <vector>
+
+#include "base/quote.hpp"
+#include "envpack/error.hpp"
+
+namespace envpack {
+namespace {
+
+Digest xxh128(const void* data, std::size_t size) {
+  XXH128_canonical_t canonical;
+  XXH128_canonicalFromHash(&canonical, XXH3_128bits(data, size));
+  Digest digest;
+  std::memcpy(digest.bytes.data(), canonical.digest, digest.bytes.size());
+  return digest;
+}
+
+void check_openssl(bool succeeded) {
+  if (!succeeded) throw Error("cannot compute a digest", "OpenSSL refused the algorithm");
+}
+
+const unsigned char* as_unsigned(std::string_view bytes) {
+  return reinterpret_cast<const unsigned char*>(bytes.data());
+}
+
+}  // namespace
+
+Digest Digest::of(std::string_view content) {
+  if (content.size() <= kBlockSize) return xxh128(content.data(), content.size());
+  std::vector<Digest> blocks;
+  for (std::size_t at = 0; at < content.size(); at += kBlockSize) {
+    blocks.push_back(of(content.substr(at, kBlockSize)));
+  }
+  return of_blocks(blocks);
+}
+
+Digest Digest::of_blocks(std::span<const Digest> blocks) {
+  return blocks.size() == 1 ? blocks[0] : xxh128(blocks.data(), blocks.size_bytes());
+}
+
+std::string Digest::hex() const {
+  return to_hex({bytes.data(), bytes.size()});
+}
+
+std::size_t DigestHash::operator()(const Digest& digest) const {
+  std::size_t hash = 0;
+  std::memcpy(&hash, digest.bytes.data(), sizeof hash);
+  return hash;
+}
+
+Sha256::Sha256() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {
+  check_openssl(context_ && EVP_DigestInit_ex(context_.get(), EVP_sha256(), nullptr) == 1);
+}
+
+Sha256& Sha256::update(std::string_view bytes) {
+  check_openssl(EVP_DigestUpdate(context_.get(), bytes.data(), bytes.size()) == 1);
+  return *this;
+}
+
+std::string Sha256::hex() {
+  std::string digest(32, '\0');
+  auto* out = reinterpret_cast<unsigned char*>(digest.data());
+  check_openssl(EVP_DigestFinal_ex(context_.get(), out, nullptr) == 1);
+  return to_hex(digest);
+}
+
+std::string siphash(std::string_view key, std::string_view bytes, unsigned c, unsigned d) {
+  std::string hash(8, '\0');
+  std::size_t size = hash.size();
+  const std::array parameters = {OSSL_PARAM_construct_size_t(OSSL_MAC_PARAM_SIZE, &size),
+                                 OSSL_PARAM_construct_uint(OSSL_MAC_PARAM_C_ROUNDS, &c),
+                                 OSSL_PARAM_construct_uint(OSSL_MAC_PARAM_D_ROUNDS, &d),
+                                 OSSL_PARAM_construct_end()};
+  // The "-fips" query lets a system in FIPS mode use it: the hash protects nothing.
+  check_openssl(EVP_Q_mac(nullptr, "SIPHASH", "-fips", nullptr, parameters.data(), key.data(),
+                          key.size(), as_unsigned(bytes), bytes.size(),
+                          reinterpret_cast<unsigned char*>(hash.data()), hash.size(),
+                          nullptr) != nullptr);
+  return hash;
+}
+
+}  // namespace envpack

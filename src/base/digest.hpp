@@ -1,0 +1,45 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+struct evp_md_ctx_st;
+
+namespace envpack {
+
+/// Identifies a file's content. It is built from blocks, so that threads can share a large file.
+struct Digest {
+  static constexpr std::size_t kBlockSize = 1 << 20;
+
+  static Digest of(std::string_view content);
+  /// From the digests of all of a file's blocks.
+  static Digest of_blocks(std::span<const Digest> blocks);
+
+  std::string hex() const;
+  bool operator==(const Digest&) const = default;
+
+  std::array<char, 16> bytes{};
+};
+
+struct DigestHash {
+  std::size_t operator()(const Digest& digest) const;
+};
+
+class Sha256 {
+ public:
+  Sha256();
+  Sha256& update(std::string_view bytes);
+  std::string hex();
+
+ private:
+  std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> context_;
+};
+
+/// The eight bytes of SipHash-c-d under a 16-byte key.
+std::string siphash(std::string_view key, std::string_view bytes, unsigned c, unsigned d);
+
+}  // namespace envpack

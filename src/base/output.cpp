@@ -1,0 +1,133 @@
+#include "base/output.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+#include <boost/filesystem/operations.hpp>
+#include <cerrno>
+#include <cstdio>
+
+namespace envpack {
+namespace {
+
+constexpr std::uint64_t kFlushInterval = 4 << 20;
+
+File open_stream(const fs::path& path) {
+  const bool standard = path == "-";
+  const int descriptor = standard ? ::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3)
+                                  : ::open(path.c_str(), O_WRONLY | O_CLOEXEC);
+  const std::string name = standard ? "standard output" : path.string();
+  if (descriptor < 0) throw file_error("write", name, errno);
+  return {descriptor, name};
+}
+
+}  // namespace
+
+Error already_exists(const fs::path& path) {
+  return Error("cannot write " + path.string(), "it already exists",
+               "pass --force to replace it, or choose another path with --output");
+}
+
+void check_destination(const fs::path& path, OnExisting on_existing) {
+  struct stat status {};
+  if (::lstat(path.c_str(), &status) == 0) {
+    if (on_existing == OnExisting::refuse) throw already_exists(path);
+  } else if (errno != ENOENT) {
+    throw file_error("write", path.string(), errno);
+  }
+  const fs::path directory = absolute_path(path).parent_path();
+  if (!is_folder(directory)) {
+    throw Error("cannot write " + path.string(), directory.string() + " does not exist",
+                "create the directory, or pass --force to have it created");
+  }
+}
+
+fs::path temporary_name_beside(const fs::path& path) {
+  return absolute_path(path).parent_path() / fs::unique_path(".envpack-%%%%%%%%%%%%.tmp");
+}
+
+bool is_stream(const fs::path& path) {
+  // /dev/stdout leads to a regular file when the shell redirects it.
+  if (path == "-" || path == "/dev/stdout" || path.parent_path() == "/dev/fd") return true;
+  struct stat status {};
+  return ::stat(path.c_str(), &status) == 0 &&
+         (S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode));
+}
+
+Output::Output(const fs::path& path, OnExisting on_existing)
+    : path_(path), on_existing_(on_existing), staged_(!is_stream(path)) {
+  if (staged_) {
+    stage();
+  } else {
+    file_ = open_stream(path);
+  }
+}
+
+Output::~Output() {
+  if (!temporary_.empty()) ::unlink(temporary_.c_str());
+}
+
+void Output::stage() {
+  if (is_folder(path_) || path_.string().ends_with('/')) {
+    throw Error("cannot write " + path_.string(), "it names a directory",
+                "give --output a file name, such as environment.tar.gz");
+  }
+  check_destination(path_, on_existing_);
+  // A file without a name vanishes with the process, even after SIGKILL. Naming it takes /proc.
+  const fs::path directory = absolute_path(path_).parent_path();
+  int descriptor = -1;
+  if (is_folder("/proc/self/fd")) {
+    descriptor = ::open(directory.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+  }
+  if (descriptor < 0) {
+    const fs::path name = temporary_name_beside(path_);
+    descriptor = ::open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+    if (descriptor < 0) throw file_error("write", path_.string(), errno);
+    temporary_ = name;
+  }
+  file_ = File(descriptor, path_.string());
+}
+
+void Output::write(std::string_view bytes) {
+  file_.write(bytes);
+  size_ += bytes.size();
+  if (staged_ && size_ - flushed_ >= kFlushInterval) {
+    // The disk works while we compress, which leaves publish() little to wait for.
+    ::sync_file_range(file_.descriptor(), static_cast<off_t>(flushed_),
+                      static_cast<off_t>(size_ - flushed_), SYNC_FILE_RANGE_WRITE);
+    flushed_ = size_;
+  }
+}
+
+// Unlike rename, link fails if the name is taken, however recently.
+void Output::link_to(const fs::path& name) const {
+  const std::string source = temporary_.empty()
+                                 ? "/proc/self/fd/" + std::to_string(file_.descriptor())
+                                 : temporary_.string();
+  if (::linkat(AT_FDCWD, source.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0) return;
+  if (errno == EEXIST) throw already_exists(name);
+  if (temporary_.empty()) throw file_error("write", path_.string(), errno);
+  // The file system has no hard links (SMB, FAT, object stores).
+  check_destination(name, OnExisting::refuse);
+  if (std::rename(source.c_str(), name.c_str()) != 0) {
+    throw file_error("write", path_.string(), errno);
+  }
+}
+
+void Output::publish() {
+  if (!staged_) return;
+  if (::fdatasync(file_.descriptor()) != 0 && errno != EINVAL) {
+    throw file_error("write", path_.string(), errno);
+  }
+  if (on_existing_ == OnExisting::refuse) return link_to(path_);
+  if (temporary_.empty()) {
+    const fs::path name = temporary_name_beside(path_);
+    link_to(name);
+    temporary_ = name;
+  }
+  if (std::rename(temporary_.c_str(), path_.c_str()) != 0) {
+    throw file_error("write", path_.string(), errno);
+  }
+  temporary_.clear();
+}
+
+}  // namespace envpack

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+// Arbitrary bytes, written so that each destination takes them as text and nothing else.
+namespace envpack {
+
+/// One word of a POSIX shell.
+std::string shell_quote(std::string_view text);
+/// One word of the fish shell.
+std::string fish_quote(std::string_view text);
+/// An ASCII bytes literal for Python 2 and 3.
+std::string python_bytes(std::string_view text);
+/// Valid UTF-8 with no control characters: anything else becomes \xNN.
+std::string printable(std::string_view text);
+/// As in the path of a URL: all but letters, digits and "/._-~+" becomes %NN.
+std::string percent_encode(std::string_view text);
+std::string percent_decode(std::string_view text);
+std::string to_hex(std::string_view bytes);
+
+}  // namespace envpack

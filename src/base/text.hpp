@@ -1,0 +1,55 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Operations on bytes. None depends on the locale.
+namespace envpack {
+
+inline constexpr std::size_t npos = std::string_view::npos;
+
+constexpr bool is_digit(char c) {
+  return c >= '0' && c <= '9';
+}
+constexpr bool is_letter(char c) {
+  return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
+}
+constexpr bool is_word_character(char c) {
+  return is_letter(c) || is_digit(c) || c == '_';
+}
+constexpr bool contains(std::string_view text, std::string_view part) {
+  return text.find(part) != npos;
+}
+constexpr bool contains(std::string_view text, char c) {
+  return text.find(c) != npos;
+}
+constexpr bool is_one_of(std::string_view text, std::initializer_list<std::string_view> choices) {
+  for (const std::string_view choice : choices) {
+    if (text == choice) return true;
+  }
+  return false;
+}
+
+/// Keeps empty fields.
+std::vector<std::string_view> split(std::string_view text, char separator);
+/// Splits at white space.
+std::vector<std::string_view> words(std::string_view text);
+/// Without line ends (LF or CRLF) or a leading byte order mark. The views point into `text`.
+std::vector<std::string_view> lines(std::string_view text);
+std::string_view without_bom(std::string_view text);
+std::string_view trim(std::string_view text);
+std::string lowercase(std::string_view text);
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
+std::optional<std::int64_t> parse_integer(std::string_view text);
+
+/// Like find(), but several times faster on large inputs.
+std::size_t search(std::string_view text, std::string_view needle, std::size_t from = 0);
+
+/// The unsigned integer that up to eight bytes hold, lowest byte first.
+std::uint64_t from_little_endian(std::string_view bytes);
+std::string to_little_endian(std::uint64_t value, std::size_t width);
+
+}  // namespace envpack

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <CLI/CLI.hpp>
+#include <functional>
+
+#include "cli/console.hpp"
+
+namespace envpack::cli {
+
+/// Runs a command once its arguments are parsed, and gives the exit status.
+using Action = std::function<int(const Console&)>;
+
+/// Each of these declares its options on a subcommand.
+Action define_pack(CLI::App& command);
+
+}  // namespace envpack::cli

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <chrono>
+#include <string>
+
+#include "cli/console.hpp"
+#include "envpack/progress.hpp"
+
+namespace envpack::cli {
+
+/// Draws on a terminal, and nowhere else. It is also where an interrupt stops the work.
+class ProgressBar : public Progress {
+ public:
+  ProgressBar(const Console& console, bool quiet);
+  ProgressBar(const ProgressBar&) = delete;
+  ProgressBar& operator=(const ProgressBar&) = delete;
+  ~ProgressBar() override;
+
+  void update(std::uint64_t done_bytes, std::uint64_t total_bytes) override;
+  double seconds() const;
+
+ private:
+  std::ostream& stream_;
+  bool visible_;
+  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
+  double drawn_at_ = -1;
+};
+
+std::string progress_line(std::uint64_t done_bytes, std::uint64_t total_bytes, double seconds);
+
+}  // namespace envpack::cli

@@ -1,0 +1,109 @@
+#include "cli/render.hpp"
+
+#include <fmt/format.h>
+#include <map>
+
+#include "base/quote.hpp"
+#include "base/text.hpp"
+
+namespace envpack::cli {
+namespace {
+
+std::string wrap(std::string_view text, std::string_view indent) {
+  constexpr std::size_t kColumns = 96;
+  std::string result;
+  std::string line;
+  for (const std::string_view word : words(text)) {
+    if (!line.empty() && line.size() + word.size() >= kColumns)
+      result += std::exchange(line, {}) + "\n";
+    line += fmt::format("{}{}", line.empty() ? indent : " ", word);
+  }
+  return line.empty() ? result : result + line + "\n";
+}
+
+std::string render_case(const Finding& finding) {
+  const bool both = !finding.path.empty() && !finding.detail.empty();
+  return printable(both ? fmt::format("{} ({})", finding.path, finding.detail)
+                        : finding.path + finding.detail);
+}
+
+std::string render_group(const std::vector<const Finding*>& group) {
+  constexpr std::size_t kMostShown = 10;
+  const CodeInfo& info = describe(group[0]->code);
+  std::string text = fmt::format("{}[{}] ", to_string(group[0]->severity), info.name);
+  if (group.size() == 1) {
+    text += render_case(*group[0]) + "\n";
+  } else {
+    text += render_count(group.size(), "case") + "\n";
+    for (std::size_t index = 0; index < std::min(group.size(), kMostShown); ++index) {
+      text += "    " + render_case(*group[index]) + "\n";
+    }
+    if (group.size() > kMostShown) {
+      text += fmt::format("    and {} more, which --json lists\n", group.size() - kMostShown);
+    }
+  }
+  text += wrap(info.cause, "  ");
+  if (!info.symptom.empty())
+    text += wrap(fmt::format("The cluster would show: {}", info.symptom), "  ");
+  if (!info.fix.empty()) text += wrap(fmt::format("fix: {}", info.fix), "  ");
+  return text + "\n";
+}
+
+}  // namespace
+
+std::string render_error(const Error& error) {
+  std::string text = "error: " + printable(error.what()) + "\n";
+  if (!error.cause().empty()) text += "  cause: " + printable(error.cause()) + "\n";
+  if (!error.hint().empty()) text += "  hint: " + printable(error.hint()) + "\n";
+  return text;
+}
+
+std::string render_findings(std::span<const Finding> findings) {
+  std::map<std::pair<int, Code>, std::vector<const Finding*>> groups;
+  for (const Finding& finding : findings) {
+    groups[{-static_cast<int>(finding.severity), finding.code}].push_back(&finding);
+  }
+  std::string text;
+  for (const auto& [key, group] : groups) text += render_group(group);
+  return text;
+}
+
+std::string render_size(std::uint64_t bytes) {
+  if (bytes < 1000) return fmt::format("{} B", bytes);
+  auto amount = static_cast<double>(bytes) / 1000;
+  std::string_view units = "kMGTPE";
+  for (; amount >= 999.5; amount /= 1000) units.remove_prefix(1);
+  return fmt::format("{:.{}f} {}B", amount, amount < 9.95 ? 1 : 0, units[0]);
+}
+
+std::string render_count(std::uint64_t count, std::string_view noun, std::string_view plural) {
+  std::string digits = std::to_string(count);
+  for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
+  if (count == 1) return fmt::format("1 {}", noun);
+  return plural.empty() ? fmt::format("{} {}s", digits, noun)
+                        : fmt::format("{} {}", digits, plural);
+}
+
+std::string render_environment(const Environment& environment) {
+  std::string text = environment.kind.empty() ? "" : environment.kind + ", ";
+  text += environment.python.empty() ? "no Python" : "Python " + environment.python;
+  if (!environment.platform.empty()) text += ", " + environment.platform;
+  return printable(text);
+}
+
+std::string render_word(std::string_view word) {
+  if (printable(word) == word) return shell_quote(word);
+  return "$'" + printable(replace_all(replace_all(word, "\\", "\\\\"), "'", "\\'")) + "'";
+}
+
+std::string render_command(const std::vector<std::string>& words, std::string_view indent) {
+  std::string text(indent);
+  for (const std::string& word : words) {
+    if (&word != words.data())
+      text += word.starts_with('-') ? fmt::format(" \\\n{}  ", indent) : " ";
+    text += render_word(word);
+  }
+  return text + "\n";
+}
+
+}  // namespace envpack::cli

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "envpack/environment.hpp"
+#include "envpack/error.hpp"
+#include "envpack/finding.hpp"
+
+// Text for people. Whatever comes from a file or a user passes through printable().
+namespace envpack::cli {
+
+std::string render_error(const Error& error);
+/// Grouped by code, the gravest first. Each group is followed by a blank line.
+std::string render_findings(std::span<const Finding> findings);
+/// Such as "215 MB".
+std::string render_size(std::uint64_t bytes);
+/// Such as "21,500 entries", with the plural if given, or else with an "s".
+std::string render_count(std::uint64_t count, std::string_view noun, std::string_view plural = {});
+std::string render_environment(const Environment& environment);
+/// One word that a shell reads back as exactly this text.
+std::string render_word(std::string_view word);
+/// A command to paste, with each option on a line of its own.
+std::string render_command(const std::vector<std::string>& words, std::string_view indent);
+
+}  // namespace envpack::cli

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "pack/large_file.hpp"
+
+namespace envpack {
+
+/// One thread's work at a time, of about a megabyte: a run of small entries, or a block of a large
+/// file. Batches depend only on the plan, and so neither do the archive's bytes depend on threads.
+struct Batch {
+  std::size_t first = 0;  ///< Indexes in the tree.
+  std::size_t end = 0;
+  LargeFile* large = nullptr;
+  std::size_t block = 0;
+  /// If set, the large file becomes a hard link to this one, and has no other batch.
+  const LargeFile* duplicate_of = nullptr;
+  std::uint64_t bytes = 0;
+};
+
+struct Batches {
+  Batches(const Plan& plan, unsigned threads);
+
+  std::vector<std::unique_ptr<LargeFile>> large_files;
+  std::vector<Batch> all;
+  std::uint64_t total_bytes = 0;
+};
+
+}  // namespace envpack

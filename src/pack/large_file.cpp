@@ -1,0 +1,97 @@
+#include "pack/large_file.hpp"
+
+#include <algorithm>
+
+#include "relocate/relocate.hpp"
+#include "relocate/shebang.hpp"
+
+namespace envpack {
+
+LargeFile::LargeFile(const Entry& entry, const Plan& plan) : source_(entry, plan) {
+  const std::string head = source_.read(0, kShebangReach);
+  traits_ = source_.traits(head);
+  if (is_elf(head)) source_.grow_search_path(reader());
+  if (auto text = relocate_large_text(reader(), source_.size(), traits_, plan.relocation)) {
+    early_ = std::move(*text);
+  } else {
+    early_ = rewrite_shebang(head, traits_, plan.relocation);
+    binary_.emplace(reader(), traits_, plan.relocation);
+  }
+  header_ = {entry.path, EntryType::file, traits_.executable ? 0755U : 0644U,
+             patched_size(source_.size(), early_.patches)};
+  digests_.resize((header_.size + Digest::kBlockSize - 1) / Digest::kBlockSize);
+  block_notes_.resize(digests_.size());
+}
+
+std::string_view LargeFile::render(std::size_t index, std::string& buffer) {
+  const std::uint64_t begin = index * Digest::kBlockSize;
+  const std::uint64_t end = std::min(begin + Digest::kBlockSize, header_.size);
+  const std::string_view block =
+      binary_ ? render_binary(index, begin, end, buffer) : render_text(begin, end, buffer);
+  digests_[index] = Digest::of(block);
+  return block;
+}
+
+// `begin` and `end` count bytes of the result. Patches count bytes of the source.
+std::string_view LargeFile::render_text(std::uint64_t begin, std::uint64_t end,
+                                        std::string& buffer) const {
+  const std::span<const Patch> patches = early_.patches;
+  std::size_t first = 0;
+  std::uint64_t shift = 0;  // Wraps around if the result is the shorter.
+  for (; first < patches.size() &&
+         patches[first].offset + shift + patches[first].bytes.size() <= begin;
+       ++first) {
+    shift += patches[first].bytes.size() - patches[first].length;
+  }
+  const bool starts_in_patch = first < patches.size() && patches[first].offset + shift < begin;
+  const std::uint64_t source_begin = starts_in_patch ? patches[first].offset : begin - shift;
+  const std::uint64_t skipped = begin - (source_begin + shift);
+
+  std::vector<Patch> within;
+  for (; first < patches.size() && patches[first].offset + shift < end; ++first) {
+    shift += patches[first].bytes.size() - patches[first].length;
+    within.push_back(patches[first]);
+    within.back().offset -= source_begin;
+  }
+  const bool ends_in_patch = !within.empty() && patches[first - 1].end() + shift > end;
+  const std::uint64_t source_end = ends_in_patch ? patches[first - 1].end() : end - shift;
+  source_.read(source_begin, source_end - source_begin, buffer);
+  if (!within.empty()) buffer = apply_patches(buffer, within);
+  return std::string_view(buffer).substr(skipped, end - begin);
+}
+
+std::string_view LargeFile::render_binary(std::size_t index, std::uint64_t begin, std::uint64_t end,
+                                          std::string& buffer) {
+  const Patch shebang = early_.patches.empty() ? Patch() : early_.patches[0];
+  const std::uint64_t shift = shebang.bytes.size() - shebang.length;
+  const std::uint64_t source_begin = index == 0 ? shebang.length : begin - shift;
+  const std::uint64_t source_end = end - shift;
+  const std::uint64_t start = index == 0 ? source_begin : source_begin - Window::kMargin;
+  source_.read(start, source_end - start + Window::kMargin, buffer);
+
+  Rewrite notes = binary_->rewrite({buffer, start, source_begin, source_end});
+  for (const Patch& patch : std::exchange(notes.patches, {})) overwrite(buffer, start, patch);
+  for (AnchorSpan& span : notes.anchors) span.offset += shift;
+  block_notes_[index] = std::move(notes);
+  if (index == 0) buffer.insert(0, shebang.bytes);
+  return std::string_view(buffer).substr(source_begin - start, end - begin);
+}
+
+std::vector<AnchorSpan> LargeFile::anchors() const {
+  std::vector<AnchorSpan> all = early_.anchors;
+  for (const Rewrite& notes : block_notes_)
+    all.insert(all.end(), notes.anchors.begin(), notes.anchors.end());
+  return all;
+}
+
+std::vector<Finding> LargeFile::findings() const {
+  std::vector<Finding> all = early_.findings;
+  for (const Rewrite& notes : block_notes_) {
+    for (const Finding& finding : notes.findings) {
+      if (std::ranges::count(all, finding) == 0) all.push_back(finding);
+    }
+  }
+  return all;
+}
+
+}  // namespace envpack

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "archive/writer.hpp"
+#include "envpack/progress.hpp"
+#include "pack/ledger.hpp"
+#include "pack/plan.hpp"
+
+namespace envpack {
+
+struct PipelineOptions {
+  unsigned threads = 1;
+  bool keep_paths = false;
+};
+
+/// Reads, relocates and writes every entry of a plan. The archive is left for the caller to finish.
+Ledger write_entries(const Plan& plan, ArchiveWriter& writer, const PipelineOptions& options,
+                     Progress& progress);
+
+}  // namespace envpack

@@ -1,0 +1,149 @@
+#include "pack/runtime_files.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+
+#include "base/quote.hpp"
+#include "base/text.hpp"
+#include "relocate/bytecode.hpp"
+#include "relocate/script_header.hpp"
+#include "runtime/embedded.hpp"
+
+namespace envpack {
+namespace {
+
+constexpr std::string_view kHookModule = "_envpack_hook";
+/// site.py reads these in order of name, and the others may need the anchor.
+constexpr std::string_view kHookStarter = "00-envpack";
+
+/// Replaces the line of a script that starts with `start`, after any indentation.
+std::string fill_in(std::string_view script, std::string_view start, std::string_view replacement) {
+  for (const std::string_view line : lines(script)) {
+    if (!trim(line).starts_with(start)) continue;
+    const auto at = static_cast<std::size_t>(line.data() - script.data());
+    return std::string(script).replace(at, line.size(), replacement);
+  }
+  throw std::logic_error(fmt::format("no line starts with {}", start));
+}
+
+std::string hook_source(const Inventory& inventory, const Manifest& manifest) {
+  std::string path;
+  for (const std::string& directory : inventory.activation.path)
+    path += python_bytes(directory) + ", ";
+  std::string variables;
+  for (const auto& [name, value] : inventory.activation.variables) {
+    variables += fmt::format("\n    {}: {},", python_bytes(name), python_bytes(value));
+  }
+  // From the bottom up, so that a value is never mistaken for a line to fill in.
+  std::string source =
+      fill_in(runtime::hook_py, "VARIABLES =", "VARIABLES = {" + variables + "\n}");
+  source = fill_in(source, "PATH =", "PATH = [" + path + "]");
+  source = fill_in(source, "ANCHOR =", fmt::format("ANCHOR = {}", manifest.anchor));
+  return fill_in(source,
+                 "DEPTH =", fmt::format("DEPTH = {}", split(inventory.python.stdlib, '/').size()));
+}
+
+void add_module(std::vector<Entry>& files, const std::string& path, std::string source,
+                const PythonLayout& python) {
+  files.push_back(Entry::generated(path, std::move(source)));
+  files.push_back({.path = bytecode_path(path, python.version), .to_compile = true});
+}
+
+void add_hook(std::vector<Entry>& files, const Inventory& inventory, const Manifest& manifest) {
+  const PythonLayout& python = inventory.python;
+  const std::string site = inventory.tree.resolve(python.site_packages()).path;
+  // Beside the standard library, where a venv on top of this environment can import it too.
+  add_module(files, fmt::format("{}/{}.py", python.stdlib, kHookModule),
+             hook_source(inventory, manifest), python);
+  // PEP 829 replaces the import lines of .pth files by .start files.
+  files.push_back(Entry::generated(fmt::format("{}/{}.pth", site, kHookStarter),
+                                   fmt::format("import {0}; {0}.start()\n", kHookModule)));
+  files.push_back(Entry::generated(fmt::format("{}/{}.start", site, kHookStarter),
+                                   fmt::format("{}:start\n", kHookModule)));
+  const std::string customize = python.stdlib + "/sitecustomize.py";
+  if (!python.version.starts_with("2.") && inventory.tree.find(customize) == nullptr &&
+      inventory.tree.find(python.stdlib + "/os.py") != nullptr) {
+    add_module(files, customize, std::string(runtime::venv_hook_py), python);
+  }
+}
+
+/// The lines of an activation script that set the variables, in one shell's quoting.
+std::string exports(const Activation& activation, std::string (*quote)(std::string_view),
+                    std::string_view old_path) {
+  const auto word = [&](std::string_view value) {
+    std::string result;
+    for (std::size_t mark = 0; (mark = value.find_first_of("\1\2\3")) != npos;) {
+      if (mark > 0) result += quote(value.substr(0, mark));
+      result += value[mark] == Activation::kRoot[0]        ? R"("$_envpack_root")"
+                : value[mark] == Activation::kRootInUrl[0] ? R"("$_envpack_url")"
+                : quote == shell_quote                     ? R"("${HOME-}")"
+                                                           : R"("$HOME")";
+      value.remove_prefix(mark + 1);
+    }
+    return value.empty() && !result.empty() ? result : result + quote(value);
+  };
+  std::string text =
+      fmt::format("  _envpack_export PATH {}{}",
+                  word(fmt::format("{}", fmt::join(activation.path, ":"))), old_path);
+  for (const auto& [name, value] : activation.variables) {
+    text += fmt::format("\n  _envpack_set {} {}", quote(name), word(value));
+  }
+  return text;
+}
+
+void add_activation_scripts(std::vector<Entry>& files, const Activation& activation,
+                            const Manifest& manifest) {
+  constexpr std::string_view kVariablesLine = R"(: "variables")";
+  std::string script = fill_in(runtime::activate_sh, kVariablesLine,
+                               exports(activation, shell_quote, R"(:"${PATH:-/usr/bin:/bin}")"));
+  script = fill_in(script, "_envpack_anchor=", fmt::format("_envpack_anchor={}", manifest.anchor));
+  script = fill_in(script, "_envpack_alias=", "_envpack_alias=" + shell_quote(manifest.alias));
+  files.push_back(Entry::generated("bin/activate", script));
+  files.push_back(Entry::generated("bin/deactivate", "deactivate\n"));
+  files.push_back(Entry::generated("bin/activate.fish",
+                                   fill_in(runtime::activate_fish, kVariablesLine,
+                                           exports(activation, fish_quote, R"(:"$PATH")"))));
+}
+
+Entry conda_unpack(const Inventory& inventory, const Manifest& manifest,
+                   const Relocation& relocation) {
+  const std::string path = "bin/conda-unpack";
+  const std::string header = inventory.python.executable.empty()
+                                 ? "#!/usr/bin/env python3\n"
+                                 : script_header({path, "bin/python", "-BES"}, relocation);
+  return Entry::generated(path,
+                          header + fill_in(runtime::conda_unpack_py,
+                                           "ANCHOR =", fmt::format("ANCHOR = {}", manifest.anchor)),
+                          true);
+}
+
+}  // namespace
+
+std::vector<Entry> runtime_files(const Inventory& inventory, const Manifest& manifest,
+                                 const Relocation& relocation) {
+  std::vector<Entry> files = {
+      Entry::generated(std::string(kManifestPath), format_manifest(manifest))};
+  add_activation_scripts(files, inventory.activation, manifest);
+  if (manifest.anchor != 0) files.push_back(conda_unpack(inventory, manifest, relocation));
+  const bool sets_variables =
+      std::ranges::any_of(inventory.activation.variables,
+                          [](const auto& variable) { return variable.first != "CONDA_PREFIX"; });
+  if (!inventory.python.version.empty() && (manifest.anchor != 0 || sets_variables)) {
+    add_hook(files, inventory, manifest);
+  }
+  return files;
+}
+
+bool is_from_earlier_pack(const Entry& entry, const Inventory& inventory) {
+  const std::string_view name = name_of(entry.path);
+  if (name.starts_with("sitecustomize.") && is_under(entry.path, inventory.python.stdlib)) {
+    const auto bytecode = parse_bytecode_name(entry.path);
+    const std::string& source = bytecode ? bytecode->source : entry.path;
+    return parent_of(source) == inventory.python.stdlib &&
+           contains(inventory.read(source), kHookModule);
+  }
+  return entry.path == kManifestDirectory || entry.path == "bin/conda-unpack" ||
+         name.starts_with(kHookModule) || name.starts_with(kHookStarter);
+}
+
+}  // namespace envpack

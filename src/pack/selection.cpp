@@ -1,0 +1,129 @@
+#include "pack/selection.hpp"
+
+#include <fmt/format.h>
+#include <fnmatch.h>
+#include <algorithm>
+
+#include "base/text.hpp"
+
+namespace envpack {
+namespace {
+
+/// A pattern as conda-pack reads it, with Python's fnmatch, in the dialect of the C library.
+std::string c_pattern(std::string_view pattern) {
+  pattern = trim(pattern);
+  while (pattern.starts_with("./")) pattern.remove_prefix(2);
+  return replace_all(pattern, "[^", "[[.^.]") + (pattern.ends_with('/') ? "*" : "");
+}
+
+bool holds_passwords(std::string_view path) {
+  return is_one_of(path.substr(0, path.find('/')),
+                   {".condarc", "condarc", "condarc.d", ".mambarc", "pip.conf", ".netrc", ".pypirc",
+                    "uv.toml", ".env"});
+}
+
+class Selector {
+ public:
+  explicit Selector(std::span<const Filter> filters) {
+    for (const Filter& filter : filters) rules_.push_back({&filter, c_pattern(filter.pattern)});
+  }
+
+  bool keeps(const std::string& path, bool is_directory = false) {
+    bool kept = true;
+    for (Rule& rule : rules_) {
+      if (matches(rule, path) || (is_directory && matches(rule, path + "/"))) {
+        // A directory is only what it holds, so matching its name alone achieves nothing.
+        rule.used = rule.used || !is_directory;
+        kept = rule.filter->action == Filter::Action::include;
+      }
+    }
+    return kept;
+  }
+
+  /// A wildcard meant for other files must not bring a password along.
+  bool names(std::string_view path) const {
+    return std::ranges::any_of(rules_, [&](const Rule& rule) {
+      return rule.filter->action == Filter::Action::include &&
+             rule.pattern.starts_with(path.substr(0, path.find('/')));
+    });
+  }
+
+  void report_unused(std::vector<Finding>& findings) const {
+    for (const Rule& rule : rules_) {
+      if (rule.used) continue;
+      const bool excludes = rule.filter->action == Filter::Action::exclude;
+      findings.push_back(
+          {Code::pattern_unmatched, "",
+           fmt::format("--{} {}", excludes ? "exclude" : "include", rule.filter->pattern)});
+    }
+  }
+
+ private:
+  struct Rule {
+    const Filter* filter;
+    std::string pattern;
+    bool used = false;
+  };
+
+  static bool matches(const Rule& rule, const std::string& path) {
+    return ::fnmatch(rule.pattern.c_str(), path.c_str(), FNM_NOESCAPE) == 0;
+  }
+
+  std::vector<Rule> rules_;
+};
+
+bool is_wanted(const Entry& entry, Selector& selector, Inventory& inventory) {
+  if (!selector.keeps(entry.path, entry.type == EntryType::directory)) return false;
+  if (holds_passwords(entry.path) && !selector.names(entry.path)) {
+    inventory.findings.push_back({Code::settings_left_out, entry.path});
+    return false;
+  }
+  if (entry.type == EntryType::special) {
+    inventory.findings.push_back({Code::special_file_skipped, entry.path});
+    return false;
+  }
+  if (entry.error_number != 0)
+    throw file_error("read", inventory.source_of(entry), entry.error_number);
+  return true;
+}
+
+void report_missing(Inventory& inventory, Selector& selector) {
+  std::vector<std::string>& missing = inventory.missing;
+  std::erase_if(missing, [&](const std::string& path) { return !selector.keeps(path); });
+  std::ranges::sort(missing);
+  missing.erase(std::unique(missing.begin(), missing.end()), missing.end());
+  if (missing.empty()) return;
+  inventory.findings.push_back(
+      {Code::files_missing, missing[0],
+       missing.size() == 1 ? "" : fmt::format("and {} more", missing.size() - 1)});
+}
+
+}  // namespace
+
+void select_entries(Inventory& inventory, std::span<const Filter> filters) {
+  Tree& tree = inventory.tree;
+  Selector selector(filters);
+  // Filters choose files and empty directories. Other directories stay for the sake of those.
+  std::vector<bool> kept(tree.size());
+  std::string_view kept_parent;
+  for (const Entry& entry : tree) {
+    if (entry.type == EntryType::directory && !tree.under(entry.path).empty()) continue;
+    if (!is_wanted(entry, selector, inventory)) continue;
+    kept[tree.index_of(entry)] = true;
+    if (parent_of(entry.path) == kept_parent) continue;
+    kept_parent = parent_of(entry.path);
+    for (std::string_view parent = kept_parent; !parent.empty(); parent = parent_of(parent)) {
+      const Entry& directory = *tree.find(parent);
+      if (kept[tree.index_of(directory)]) break;
+      if (directory.error_number != 0) {
+        throw file_error("read", inventory.source_of(directory), directory.error_number);
+      }
+      kept[tree.index_of(directory)] = true;
+    }
+  }
+  tree.erase_if([&](const Entry& entry) { return !kept[tree.index_of(entry)]; });
+  report_missing(inventory, selector);
+  selector.report_unused(inventory.findings);
+}
+
+}  // namespace envpack

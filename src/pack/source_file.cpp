@@ -1,0 +1,88 @@
+#include "pack/source_file.hpp"
+
+#include <fcntl.h>
+#include <cerrno>
+
+#include "base/digest.hpp"
+#include "pack/patchelf.hpp"
+
+namespace envpack {
+namespace {
+
+Error changed_error(const std::string& source) {
+  return Error("cannot pack " + source, "it changed while it was being packed",
+               "wait for whatever is writing to the environment, then pack again");
+}
+
+}  // namespace
+
+SourceFile::SourceFile(const Entry& entry, const Plan& plan)
+    : entry_(entry), plan_(plan), size_(entry.size()) {}
+
+File SourceFile::open() const {
+  std::string source = plan_.inventory.source_of(entry_);
+  const int descriptor = ::open(source.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+  if (descriptor >= 0) return {descriptor, std::move(source)};
+  if (errno == ENOENT || errno == ENOTDIR || errno == ELOOP) throw changed_error(source);
+  throw file_error("read", source, errno);
+}
+
+void SourceFile::read(std::uint64_t offset, std::size_t size, std::string& bytes) const {
+  offset = std::min(offset, size_);
+  bytes.resize(std::min<std::uint64_t>(size, size_ - offset));
+  if (entry_.content) {
+    entry_.content->copy(bytes.data(), bytes.size(), offset);
+  } else if (patched_) {
+    bytes.resize(patched_->read_at(offset, bytes.data(), bytes.size()));
+  } else {
+    const File file = open();
+    const std::size_t count = file.read_at(offset, bytes.data(), bytes.size());
+    if (count != bytes.size() || FileIdentity::of(file.status()) != entry_.identity) {
+      throw changed_error(file.name());
+    }
+  }
+}
+
+std::string SourceFile::read(std::uint64_t offset, std::size_t size) const {
+  std::string bytes;
+  read(offset, size, bytes);
+  return bytes;
+}
+
+ReadAt SourceFile::reader() const {
+  return [this](std::uint64_t offset, std::size_t size) { return read(offset, size); };
+}
+
+FileTraits SourceFile::traits(std::string_view head) const {
+  const bool is_program =
+      is_in_program_directory(entry_.path) && (is_elf(head) || head.starts_with("#!"));
+  return {entry_.path, entry_.executable || is_program, entry_.placeholder_length,
+          [this] { return is_original(); }};
+}
+
+bool SourceFile::is_original() const {
+  if (entry_.original_hash == 0) return false;
+  std::call_once(hashed_, [this] {
+    Sha256 hash;
+    for (std::uint64_t at = 0; at < size_; at += Digest::kBlockSize)
+      hash.update(read(at, Digest::kBlockSize));
+    is_original_ = short_hash(hash.hex()) == entry_.original_hash;
+  });
+  return is_original_;
+}
+
+bool SourceFile::grow_search_path(const ReadAt& read_at) {
+  const std::optional<Elf> elf = read_elf(read_at);
+  if (!elf) return false;
+  const auto wanted = longer_search_path(*elf, read_at, traits(""), plan_);
+  if (!wanted) return false;
+  File copy = File::scratch(plan_.scratch_directory);
+  for (std::uint64_t at = 0; at < size_; at += Digest::kBlockSize)
+    copy.write(read_at(at, Digest::kBlockSize));
+  set_search_path(copy, *wanted, entry_.path);
+  size_ = static_cast<std::uint64_t>(copy.status().st_size);
+  patched_ = std::move(copy);
+  return true;
+}
+
+}  // namespace envpack

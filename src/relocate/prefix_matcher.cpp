@@ -1,0 +1,104 @@
+#include "relocate/prefix_matcher.hpp"
+
+#include <algorithm>
+
+#include "base/entry_path.hpp"
+#include "base/quote.hpp"
+#include "base/text.hpp"
+
+namespace envpack {
+namespace {
+
+bool is_name_character(char c) {
+  return is_word_character(c) || contains(".-+~@", c) || (c & 0x80) != 0;
+}
+
+bool starts_a_path(std::string_view before, MatchContext context) {
+  before = before.substr(before.size() - std::min(before.size(), PrefixMatcher::kLookBehind));
+  std::size_t start = before.size();
+  while (start > 0 && (is_name_character(before[start - 1]) || before[start - 1] == '/')) --start;
+  const std::string_view word = before.substr(start);
+  before = before.substr(0, start);
+
+  if (word.empty() || word == "@") return true;
+  if (word.find_first_not_of('/') == npos) {  // file:///opt/env, but not https://opt/env
+    return word != "/" || !before.ends_with(':');
+  }
+  if (contains(word, '/')) return false;
+  if (word[0] == '-' && std::ranges::all_of(word.substr(1), is_letter)) return true;  // -I, ${X:-
+  if (word.size() == 1 && is_letter(word[0]) && before.ends_with('\\'))
+    return true;  // "\n/opt/env"
+  return context.binary && word.back() != '.';
+}
+
+bool ends_a_name(std::string_view after) {
+  if (after.starts_with('.')) after.remove_prefix(1);  // The end of a sentence.
+  return after.empty() || !is_name_character(after[0]);
+}
+
+// "/env" and "/app" are also URL routes and pieces of other paths.
+bool is_plausible(std::string_view spelling, std::string_view after) {
+  if (spelling.rfind('/') != 0) return true;
+  return std::ranges::any_of(
+      std::initializer_list<std::string_view>{"/bin", "/etc", "/include", "/lib", "/lib64",
+                                              "/libexec", "/sbin", "/share", "/ssl"},
+      [&](std::string_view top) {
+        return after.starts_with(top) && ends_a_name(after.substr(top.size()));
+      });
+}
+
+}  // namespace
+
+bool is_system_prefix(std::string_view prefix) {
+  return is_one_of(prefix, {"/usr", "/usr/local", "/opt", "/opt/local", "/tmp", "/var", "/srv"});
+}
+
+PrefixMatcher::PrefixMatcher(const std::vector<std::string>& spellings) {
+  for (const std::string& spelling : spellings) {
+    if (spelling.size() < 2 || spelling[0] != '/') continue;
+    for (const std::string& form : {spelling, percent_encode(spelling)}) {
+      if (std::ranges::count(spellings_, form) == 0) spellings_.push_back(form);
+    }
+  }
+  std::ranges::stable_sort(spellings_, std::greater<>(), &std::string::size);
+}
+
+bool PrefixMatcher::may_occur_in(std::string_view bytes, bool certain) const {
+  return std::ranges::any_of(spellings_, [&](const std::string& spelling) {
+    return (certain || !is_system_prefix(spelling)) && search(bytes, spelling) != npos;
+  });
+}
+
+std::vector<Match> PrefixMatcher::find(std::string_view bytes, MatchContext context) const {
+  std::vector<Match> found;
+  for (const std::string& spelling : spellings_) {
+    if (!context.certain && is_system_prefix(spelling)) continue;
+    for (auto at = search(bytes, spelling); at != npos; at = search(bytes, spelling, at + 1)) {
+      const std::string_view after = bytes.substr(at + spelling.size());
+      if (ends_a_name(after) && starts_a_path(bytes.substr(0, at), context) &&
+          (context.certain || is_plausible(spelling, after))) {
+        found.push_back({at, spelling.size()});
+      }
+    }
+  }
+  std::ranges::stable_sort(found, {}, &Match::offset);
+  std::vector<Match> apart;
+  for (const Match& match : found) {
+    if (apart.empty() || match.offset >= apart.back().end()) apart.push_back(match);
+  }
+  return apart;
+}
+
+std::size_t PrefixMatcher::leading_length(std::string_view path) const {
+  for (const std::string& spelling : spellings_) {
+    if (path == spelling || is_under(path, spelling)) return spelling.size();
+  }
+  return 0;
+}
+
+std::optional<std::string> PrefixMatcher::entry_named_by(std::string_view path) const {
+  const std::size_t length = leading_length(path);
+  return length == 0 ? std::nullopt : normalize_path(path.substr(length));
+}
+
+}  // namespace envpack

@@ -1,0 +1,60 @@
+#include "relocate/search_path.hpp"
+
+#include <fmt/format.h>
+
+#include "base/entry_path.hpp"
+#include "base/text.hpp"
+
+namespace envpack {
+namespace {
+
+// The linker lets a short symbol share the end of a longer string, so the safe edit replaces only
+// the prefix and leaves the rest where it is.
+std::optional<std::string> pad_in_place(std::string_view search_path, std::string_view path,
+                                        const PrefixMatcher& prefixes) {
+  const std::string root = from_origin(path, "");
+  std::string result(search_path);
+  for (const std::string_view directory : split(search_path, ':')) {
+    if (!prefixes.entry_named_by(directory)) continue;
+    const std::size_t width = prefixes.leading_length(directory);
+    if (root.size() > width) return std::nullopt;
+    result.replace(static_cast<std::size_t>(directory.data() - search_path.data()), width,
+                   root + std::string(width - root.size(), '/'));
+  }
+  return result;
+}
+
+}  // namespace
+
+std::string from_origin(std::string_view path, std::string_view directory) {
+  const std::string way = relative_path(parent_of(path), directory);
+  return way == "." ? "$ORIGIN" : "$ORIGIN/" + way;
+}
+
+std::string relative_search_path(std::string_view search_path, std::string_view path,
+                                 const PrefixMatcher& prefixes) {
+  std::vector<std::string> directories;
+  for (const std::string_view directory : split(search_path, ':')) {
+    const auto inside = prefixes.entry_named_by(directory);
+    directories.push_back(inside ? from_origin(path, *inside) : std::string(directory));
+  }
+  return fmt::format("{}", fmt::join(directories, ":"));
+}
+
+std::optional<Patch> patch_search_path(const ElfString& original, const ReadAt& read,
+                                       const FileTraits& file, const PrefixMatcher& prefixes) {
+  if (auto padded = pad_in_place(original.text, file.path, prefixes)) {
+    return Patch{original.offset, original.text.size(), std::move(*padded)};
+  }
+  if (!file.conda_relocated()) return std::nullopt;
+  // Conda has moved the end of this string already, and left NULs where its placeholder was.
+  std::string brief = relative_search_path(original.text, file.path, prefixes);
+  brief.resize(std::max(brief.size(), original.text.size()), '\0');
+  const std::size_t growth = brief.size() - original.text.size();
+  const std::string after = read(original.offset + original.text.size(), growth + 1);
+  if (after != std::string(growth + 1, '\0') || growth >= file.placeholder_length)
+    return std::nullopt;
+  return Patch{original.offset, brief.size(), brief};
+}
+
+}  // namespace envpack

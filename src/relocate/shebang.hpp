@@ -1,0 +1,33 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "relocate/relocation.hpp"
+
+namespace envpack {
+
+/// How much of a script is enough to read its shebang.
+inline constexpr std::size_t kShebangReach = 8192;
+
+struct Shebang {
+  std::string interpreter;  ///< A bare name if the script finds it through `env` or beside itself.
+  std::string flags;
+  std::size_t length = 0;  ///< Of all the lines that it takes up, with their line ends.
+};
+
+/// Also reads the /bin/sh preambles that pip, conda and uv write for long paths. `prefixes` lets it
+/// recognise an interpreter whose path has a space.
+std::optional<Shebang> parse_shebang(std::string_view head, const PrefixMatcher& prefixes = {});
+
+bool is_python_name(std::string_view name);
+bool is_shell_name(std::string_view name);
+/// Whether a node could be expected to have an interpreter there.
+bool is_system_interpreter(std::string_view path);
+
+/// Makes a script start the archive's own interpreter. At most one patch, at offset 0.
+Rewrite rewrite_shebang(std::string_view head, const FileTraits& file,
+                        const Relocation& relocation);
+
+}  // namespace envpack

@@ -1,0 +1,26 @@
+"""Starts envpack's hook in a venv on top of this environment, which reads none of our .pth files.
+
+Installed as sitecustomize. Any other module of that name on sys.path still runs.
+"""
+
+import sys
+
+import _envpack_hook
+
+
+def run_next():
+    # type: () -> None
+    here = __file__.rpartition("/")[0]
+    path = [directory for directory in sys.path if directory != here]
+    for finder in sys.meta_path:
+        spec = finder.find_spec(__name__, path) if hasattr(finder, "find_spec") else None
+        if spec and spec.loader:
+            from importlib.util import module_from_spec
+
+            sys.modules[__name__] = module = module_from_spec(spec)
+            spec.loader.exec_module(module)
+            return
+
+
+_envpack_hook.start()
+run_next()

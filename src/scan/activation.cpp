@@ -1,0 +1,141 @@
+#include "scan/activation.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "base/process.hpp"
+#include "base/text.hpp"
+#include "relocate/patch.hpp"
+#include "relocate/prefix_matcher.hpp"
+#include "runtime/embedded.hpp"
+
+namespace envpack {
+namespace {
+
+using Variables = std::map<std::string, std::string>;
+
+constexpr std::string_view kSystemPath = "/usr/bin:/bin";
+constexpr std::string_view kStandInHome = "/nonexistent/envpack-home";
+
+void read_variables_file(const Inventory& inventory, const std::string& path,
+                         Variables& variables) {
+  const std::string text = inventory.read(path);
+  if (trim(without_bom(text)).empty()) return;
+  auto json = nlohmann::json::parse(text, nullptr, false);
+  if (json.is_object() && path == "conda-meta/state") json = json.value("env_vars", json.object());
+  if (!json.is_object()) {
+    throw Error("cannot read " + (inventory.prefix / path).string(),
+                "it is not a JSON object of variables", "correct or delete the file");
+  }
+  for (const auto& item : json.items()) {
+    const auto& value = item.value();
+    variables[item.key()] = value.is_string() ? value.get<std::string>() : value.dump();
+    if (value.is_null() || value == "***unset***") variables.erase(item.key());
+  }
+}
+
+Variables declared_variables(const Inventory& inventory) {
+  Variables variables;
+  for (const Entry* entry : inventory.tree.children("etc/conda/env_vars.d")) {
+    read_variables_file(inventory, entry->path, variables);
+  }
+  read_variables_file(inventory, "conda-meta/state", variables);
+  variables["CONDA_PREFIX"] = inventory.prefix.string();
+  variables["PATH"] = fmt::format("{}/bin:{}", inventory.prefix.string(), kSystemPath);
+  return variables;
+}
+
+/// Throws if the scripts do not all return.
+Variables run_scripts(const std::vector<std::string>& scripts, const Variables& before,
+                      const fs::path& prefix) {
+  const fs::path shell = find_program("bash", kSystemPath).value_or("/bin/sh");
+  Command command{{shell.string(), "-c", std::string(runtime::capture_activation_sh), "activate"}};
+  // With a socket for its input, bash would take itself for a remote shell and read bashrc.
+  if (shell.filename() == "bash") command.arguments.insert(command.arguments.begin() + 1, "--norc");
+  command.arguments.insert(command.arguments.end(), scripts.begin(), scripts.end());
+  command.variables = {fmt::format("HOME={}", kStandInHome), "PYTHONDONTWRITEBYTECODE=1"};
+  for (const auto& [name, value] : before)
+    command.variables.push_back(fmt::format("{}={}", name, value));
+  command.protect = prefix.string();
+  command.patience = std::chrono::seconds(30);
+
+  const Finished finished = run_command(command);
+  const auto fields = split(finished.output, '\0');
+  if (finished.status != 0 || !fields[0].ends_with("complete")) {
+    throw Error("activation failed",
+                fmt::format("the shell exited with status {}", finished.status));
+  }
+  Variables after = before;
+  for (const std::string_view field : fields) {
+    const std::string_view name = field.substr(0, field.find('='));
+    if (name == field || name.starts_with("BASH_FUNC_")) continue;
+    if (is_one_of(name, {"HOME", "PYTHONDONTWRITEBYTECODE", "PWD", "OLDPWD", "SHLVL", "_"}))
+      continue;
+    after[std::string(name)] = field.substr(name.size() + 1);
+  }
+  return after;
+}
+
+std::string with_marks(std::string_view value, const PrefixMatcher& prefixes) {
+  std::vector<Patch> patches;
+  for (const Match& match : prefixes.find(value, {.certain = true})) {
+    const bool in_url = value.substr(0, match.offset).ends_with("file://");
+    patches.push_back({match.offset, match.length,
+                       std::string(in_url ? Activation::kRootInUrl : Activation::kRoot)});
+  }
+  return replace_all(apply_patches(value, patches), kStandInHome, Activation::kHome);
+}
+
+}  // namespace
+
+void capture_conda_activation(Inventory& inventory) {
+  Variables variables = declared_variables(inventory);
+  std::erase_if(variables, [&](const auto& variable) {
+    const auto& [name, value] = variable;
+    const bool usable = !name.empty() && !is_digit(name[0]) &&
+                        std::ranges::all_of(name, is_word_character) &&
+                        value.find_first_of(std::string_view("\0\1\2\3", 4)) == npos;
+    if (!usable) {
+      inventory.findings.push_back({Code::activation_not_captured, "conda-meta/state",
+                                    fmt::format("a shell cannot export '{}'", name)});
+    }
+    return !usable;
+  });
+
+  std::vector<std::string> scripts;
+  for (const Entry* entry : inventory.tree.children("etc/conda/activate.d")) {
+    if (entry->path.ends_with(".sh")) scripts.push_back(inventory.source_of(*entry));
+  }
+  if (!scripts.empty()) {
+    try {
+      variables = run_scripts(scripts, variables, inventory.prefix);
+    } catch (const Error&) {
+      // One script that exits must not cost the variables of the others.
+      for (const std::string& script : scripts) {
+        try {
+          variables = run_scripts({script}, variables, inventory.prefix);
+        } catch (const Error& error) {
+          inventory.findings.push_back({Code::activation_not_captured,
+                                        join_path("etc/conda/activate.d", name_of(script)),
+                                        error.cause()});
+        }
+      }
+    }
+  }
+
+  const PrefixMatcher prefixes(inventory.spellings);
+  Activation& activation = inventory.activation;
+  const std::string path = with_marks(variables["PATH"], prefixes);
+  for (const std::string_view directory : split(path, ':')) {
+    if (directory.starts_with(Activation::kRoot)) activation.path.emplace_back(directory);
+  }
+  variables.erase("PATH");
+  for (const auto& [name, value] : variables) {
+    // Scripts keep the earlier values there for their deactivating twins, which never run.
+    if (!name.starts_with("CONDA_BACKUP_"))
+      activation.variables[name] = with_marks(value, prefixes);
+  }
+}
+
+}  // namespace envpack

@@ -1,0 +1,56 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "base/file.hpp"
+#include "base/process.hpp"
+#include "envpack/environment.hpp"
+#include "envpack/finding.hpp"
+#include "scan/tree.hpp"
+
+namespace envpack {
+
+/// What activating the environment does. Values hold the marks below in place of paths.
+struct Activation {
+  static constexpr std::string_view kRoot = "\1";
+  static constexpr std::string_view kRootInUrl = "\2";
+  static constexpr std::string_view kHome = "\3";
+
+  std::vector<std::string> path;  ///< Goes before the rest of PATH.
+  std::map<std::string, std::string> variables;
+};
+
+/// Where an environment's Python is. All empty if it has none.
+struct PythonLayout {
+  std::string version;     ///< Such as "3.11".
+  std::string executable;  ///< The real file, such as "bin/python3.11".
+  std::string stdlib;      ///< Such as "lib/python3.11".
+
+  std::string site_packages() const { return stdlib + "/site-packages"; }
+};
+
+/// Everything that is known about an environment before its files are read.
+struct Inventory {
+  fs::path prefix;  ///< With links resolved.
+  /// Every path by which its files may name the root.
+  std::vector<std::string> spellings;
+  Environment environment;
+  PythonLayout python;
+  /// Starts its Python on this machine. No arguments if there is none.
+  Command interpreter;
+  Tree tree;
+  Activation activation;
+  /// Files that packages list, and that are not on disk.
+  std::vector<std::string> missing;
+  std::vector<Finding> findings;
+
+  std::string source_of(const Entry& entry) const {
+    return entry.source.empty() ? prefix.string() + "/" + entry.path : entry.source;
+  }
+  /// The content of a file of metadata. Empty if there is no such file.
+  std::string read(std::string_view path) const;
+};
+
+}  // namespace envpack
