@@ -14,9 +14,10 @@
 namespace envpack {
 namespace {
 
-// Neither a string nor the NULs after it are followed further than this.
-constexpr std::size_t kStringReach = 8 << 10;
-static_assert(Window::kMargin > 2 * kStringReach + PrefixMatcher::kLookBehind);
+// How far a string, and the NULs after it, are followed. ld's linker scripts are strings of 11 kB.
+constexpr std::size_t kStringReach = 20 << 10;
+constexpr std::size_t kSlackReach = 8 << 10;
+static_assert(Window::kMargin > kStringReach + kSlackReach + PrefixMatcher::kLookBehind);
 
 std::string padded(std::string_view path, std::size_t width) {
   return std::string(path) + std::string(width - std::min(width, path.size()), '/');
@@ -101,7 +102,7 @@ void BinaryRelocator::rewrite_string(const Window& window, std::vector<Match> ma
   }
   text += window.bytes.substr(copied, string_end - copied);
 
-  const std::string_view after = window.bytes.substr(string_end, kStringReach);
+  const std::string_view after = window.bytes.substr(string_end, kSlackReach);
   const std::size_t nuls = std::min(after.find_first_not_of('\0'), after.size());
   const std::size_t slack = std::min(left_by_conda, nuls == 0 ? 0 : nuls - 1);
   span.length = text.size();

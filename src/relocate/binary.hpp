@@ -10,7 +10,7 @@ namespace envpack {
 
 /// A stretch of a file, with enough around it to judge what lies in the stretch.
 struct Window {
-  static constexpr std::size_t kMargin = 17 << 10;
+  static constexpr std::size_t kMargin = 29 << 10;
 
   std::string_view bytes;    ///< Reaches kMargin beyond each end of the stretch, or the file's end.
   std::uint64_t offset = 0;  ///< Of `bytes` in the file.

@@ -13,7 +13,7 @@ bool is_name_character(char c) {
   return is_word_character(c) || contains(".-+~@", c) || (c & 0x80) != 0;
 }
 
-bool starts_a_path(std::string_view before, MatchContext context) {
+bool starts_a_path(std::string_view before, std::string_view spelling, MatchContext context) {
   before = before.substr(before.size() - std::min(before.size(), PrefixMatcher::kLookBehind));
   std::size_t start = before.size();
   while (start > 0 && (is_name_character(before[start - 1]) || before[start - 1] == '/')) --start;
@@ -28,6 +28,8 @@ bool starts_a_path(std::string_view before, MatchContext context) {
   if (word[0] == '-' && std::ranges::all_of(word.substr(1), is_letter)) return true;  // -I, ${X:-
   if (word.size() == 1 && is_letter(word[0]) && before.ends_with('\\'))
     return true;  // "\n/opt/env"
+  // Conda replaces its placeholder wherever it stands, as after the \fB of a manual page.
+  if (context.certain && spelling.rfind('/') != 0 && !is_system_prefix(spelling)) return true;
   return context.binary && word.back() != '.';
 }
 
@@ -75,7 +77,7 @@ std::vector<Match> PrefixMatcher::find(std::string_view bytes, MatchContext cont
     if (!context.certain && is_system_prefix(spelling)) continue;
     for (auto at = search(bytes, spelling); at != npos; at = search(bytes, spelling, at + 1)) {
       const std::string_view after = bytes.substr(at + spelling.size());
-      if (ends_a_name(after) && starts_a_path(bytes.substr(0, at), context) &&
+      if (ends_a_name(after) && starts_a_path(bytes.substr(0, at), spelling, context) &&
           (context.certain || is_plausible(spelling, after))) {
         found.push_back({at, spelling.size()});
       }

@@ -110,11 +110,11 @@ def main(arguments):
 
     import fcntl
 
-    records = open(here + b"/.envpack/anchors", "rb")
-    fcntl.flock(records, fcntl.LOCK_EX)
     files = {}  # type: Dict[bytes, List[Span]]
-    for fields in (line.split() for line in records):
-        files.setdefault(unquote(fields[0]), []).append(Span(fields[1:]))
+    with open(here + b"/.envpack/anchors", "rb") as records:
+        fcntl.flock(os.dup(records.fileno()), fcntl.LOCK_EX)  # Held until we exit.
+        for fields in (line.split() for line in records):
+            files.setdefault(unquote(fields[0]), []).append(Span(fields[1:]))
 
     # The root is noted before any file names it, so that a later run can recognise every file.
     roots_path, temporary = here + b"/.envpack/roots", here + b"/.envpack/rewriting"

@@ -128,7 +128,7 @@ def pass_anchor_to_children(subprocess, root):
     """Popen closes descriptors in the child, except those in pass_fds."""
     original = subprocess.Popen.__init__
 
-    def __init__(self, *args, **options):
+    def with_anchor(self, *args, **options):
         # type: (Any, *Any, **Any) -> None
         closes = args[7] if len(args) > 7 else options.get("close_fds", True)
         if closes and len(args) <= 16 and is_anchored(root):
@@ -136,9 +136,9 @@ def pass_anchor_to_children(subprocess, root):
         original(self, *args, **options)
 
     if sys.version_info[0] > 2:
-        __init__.__dict__["__wrapped__"] = original
-        __init__.__doc__ = original.__doc__
-        subprocess.Popen.__init__ = __init__
+        with_anchor.__dict__["__wrapped__"] = original
+        with_anchor.__doc__ = original.__doc__
+        subprocess.Popen.__init__ = with_anchor
 
 
 class SubprocessFinder:
