@@ -99,7 +99,8 @@ class ElfParser {
         bytes_at(segment.offset, std::min(segment.size, kMostTableRows * row));
     std::map<std::uint64_t, std::uint64_t> values;
     std::vector<std::uint64_t> needed;
-    for (std::size_t at = 0; number(table, at, word_) != DT_NULL; at += row) {
+    for (std::size_t at = 0; at + row <= table.size() && number(table, at, word_) != DT_NULL;
+         at += row) {
       const std::uint64_t tag = number(table, at, word_);
       values[tag] = number(table, at + word_, word_);
       if (tag == DT_NEEDED) needed.push_back(values[tag]);

@@ -73,7 +73,7 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
 
 // Every byte of an environment passes through here, and glibc's memmem is not vectorised. Testing
 // the needle's first and last byte at 64 positions at once leaves very few to compare in full.
-std::size_t search(std::string_view text, std::string_view needle, std::size_t from) {
+std::size_t fast_find(std::string_view text, std::string_view needle, std::size_t from) {
   using Bytes = char __attribute__((vector_size(16)));
   using Halves = std::uint64_t __attribute__((vector_size(16)));
   constexpr std::size_t kStride = 4 * sizeof(Bytes);

@@ -46,7 +46,7 @@ std::string replace_all(std::string_view text, std::string_view from, std::strin
 std::optional<std::int64_t> parse_integer(std::string_view text);
 
 /// Like find(), but several times faster on large inputs.
-std::size_t search(std::string_view text, std::string_view needle, std::size_t from = 0);
+std::size_t fast_find(std::string_view text, std::string_view needle, std::size_t from = 0);
 
 /// The unsigned integer that up to eight bytes hold, lowest byte first.
 std::uint64_t from_little_endian(std::string_view bytes);

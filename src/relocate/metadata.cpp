@@ -28,13 +28,11 @@ std::string edit_urls(std::string_view text, std::string_view start, Edit edit) 
 }
 
 std::string without_secrets(std::string_view url) {
-  // Users leave "/" and "@" unescaped in passwords, and pip puts "@revision" after the path.
+  // Users leave "/" and "@" unescaped in passwords. Without one, a later "@" is a git revision.
   const std::string_view first = url.substr(0, url.find('/'));
   const std::size_t colon = first.find(':');
   const bool has_password = colon != npos && !parse_integer(first.substr(colon + 1));
-  const std::size_t at = contains(first, '@') ? first.rfind('@')
-                         : has_password       ? url.find('@')
-                                              : npos;
+  const std::size_t at = has_password ? url.rfind('@') : first.rfind('@');
   std::string result(at == npos || url.substr(0, at) == "git" ? url : url.substr(at + 1));
   result.resize(std::min(result.find('?'), result.size()));
   // Anaconda's form: host/t/TOKEN/channel.

@@ -67,7 +67,7 @@ PrefixMatcher::PrefixMatcher(const std::vector<std::string>& spellings) {
 
 bool PrefixMatcher::may_occur_in(std::string_view bytes, bool certain) const {
   return std::ranges::any_of(spellings_, [&](const std::string& spelling) {
-    return (certain || !is_system_prefix(spelling)) && search(bytes, spelling) != npos;
+    return (certain || !is_system_prefix(spelling)) && fast_find(bytes, spelling) != npos;
   });
 }
 
@@ -75,7 +75,8 @@ std::vector<Match> PrefixMatcher::find(std::string_view bytes, MatchContext cont
   std::vector<Match> found;
   for (const std::string& spelling : spellings_) {
     if (!context.certain && is_system_prefix(spelling)) continue;
-    for (auto at = search(bytes, spelling); at != npos; at = search(bytes, spelling, at + 1)) {
+    for (auto at = fast_find(bytes, spelling); at != npos;
+         at = fast_find(bytes, spelling, at + 1)) {
       const std::string_view after = bytes.substr(at + spelling.size());
       if (ends_a_name(after) && starts_a_path(bytes.substr(0, at), spelling, context) &&
           (context.certain || is_plausible(spelling, after))) {

@@ -1,0 +1,16 @@
+file(GLOB test_sources CONFIGURE_DEPENDS
+     support/*.cpp base/*.cpp archive/*.cpp relocate/*.cpp scan/*.cpp submit/*.cpp validate/*.cpp
+     pack/*.cpp cli/*.cpp)
+
+add_executable(envpack_tests ${test_sources})
+target_include_directories(envpack_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(envpack_tests PRIVATE
+  envpack_cli GTest::gmock_main nlohmann_json::nlohmann_json LibArchive::LibArchive ZLIB::ZLIB)
+target_compile_definitions(envpack_tests PRIVATE ENVPACK_REPOSITORY="${PROJECT_SOURCE_DIR}")
+# The time goes into compiling the tests, not into running them.
+target_compile_options(envpack_tests PRIVATE -O0)
+target_precompile_headers(envpack_tests PRIVATE
+  <gmock/gmock.h> <boost/filesystem/operations.hpp> <fmt/format.h> <random>)
+
+include(GoogleTest)
+gtest_discover_tests(envpack_tests DISCOVERY_MODE PRE_TEST)
