@@ -1,12 +1,15 @@
 """Fixtures for every Python test, and the rule that CI skips nothing."""
 
 import os
+import shutil
+from collections.abc import Iterator
 from pathlib import Path
 
 import pytest
 
 from support.conda_envs import PANDAS, SMALL, cached_env
-from support.envpack import pack
+from support.envpack import pack, pack_report
+from support.rich_env import create_rich_env, https_server
 from support.worker import Worker
 
 
@@ -37,6 +40,36 @@ def pandas_env() -> Path:
 @pytest.fixture(scope="session")
 def pandas_archive(pandas_env, tmp_path_factory) -> Path:
     return pack(pandas_env, tmp_path_factory.mktemp("pandas") / "pandas.tar.gz")
+
+
+@pytest.fixture(scope="session")
+def server_keys(tmp_path_factory) -> Path:
+    return tmp_path_factory.mktemp("keys")
+
+
+@pytest.fixture(scope="session")
+def rich_env(server_keys, tmp_path_factory) -> Iterator[Path]:
+    """Shared: do not modify it. It is outside the cache, so name it in a Worker's `hidden`."""
+    prefix = create_rich_env(tmp_path_factory.mktemp("rich") / "env", server_keys)
+    yield prefix
+    shutil.rmtree(prefix)
+
+
+@pytest.fixture(scope="session")
+def rich_report(rich_env) -> dict:
+    return pack_report(rich_env, rich_env.with_name("rich.tar.gz"))
+
+
+@pytest.fixture(scope="session")
+def rich_archive(rich_report) -> Path:
+    return Path(rich_report["output"])
+
+
+@pytest.fixture(scope="session")
+def https_url(rich_env, server_keys) -> Iterator[str]:
+    """A loopback server whose authority is in the bundle of rich_env, and nowhere else."""
+    with https_server(server_keys) as url:
+        yield url
 
 
 @pytest.fixture

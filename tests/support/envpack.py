@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import os
 from pathlib import Path
 
@@ -26,3 +27,8 @@ def pack(prefix: Path, output: Path, *args: Arg) -> Path:
     """Packs `prefix`, which must succeed, and returns `output`."""
     run_envpack("pack", "-q", "-p", prefix, "-o", output, *args)
     return output
+
+
+def pack_report(prefix: Path, output: Path, *args: Arg) -> dict:
+    """Packs `prefix`, which must succeed, and returns what --json printed."""
+    return json.loads(run_envpack("pack", "--json", "-p", prefix, "-o", output, *args).stdout)

@@ -13,6 +13,7 @@ from support.process import Arg, Completed, run
 from support.sandbox import require_sandbox, run_sandboxed
 
 NOBODY = 65534
+_MEMORY = Path("/dev/shm").resolve()
 _APPLICATION = "application_1700000000000_0001"
 _CONTAINER = "container_e01_1700000000000_0001_01_000002"
 
@@ -53,9 +54,9 @@ class Worker:
         entry.chmod(0o755)
         return entry
 
-    def localize(self, archive: Path, alias: str = "environment") -> Path:
+    def localize(self, archive: Path, alias: str = "environment", root: Path | None = None) -> Path:
         """Unpacks a tar.gz as YARN does, links it as `alias`, and returns its real root."""
-        root = self.new_cache_entry() / archive.name
+        root = root or self.new_cache_entry() / archive.name
         root.mkdir()
         script = 'set -o pipefail; gzip -dc "$0" | tar -xf - -C "$1"'
         run(["bash", "-c", script, archive, root])
@@ -89,9 +90,19 @@ class Worker:
 
 def _public_tmp() -> Path:
     """Another user must be able to reach the worker, which rules out pytest's directories."""
+    if "TMPDIR" not in os.environ and _memory_is_usable():
+        return _MEMORY
     preferred = Path(tempfile.gettempdir()).resolve()
     searchable = all(path.stat().st_mode & stat.S_IXOTH for path in (preferred, *preferred.parents))
     return preferred if searchable else Path("/tmp")
+
+
+def _memory_is_usable() -> bool:
+    """Deleting an environment from a busy disk takes longer than packing and testing it."""
+    if not _MEMORY.is_dir():
+        return False
+    status = os.statvfs(_MEMORY)
+    return not status.f_flag & os.ST_NOEXEC and status.f_bavail * status.f_frsize >= 6 << 30
 
 
 def _set_public_modes(root: Path) -> None:

@@ -1,4 +1,7 @@
-"""Spark job: a grouped mean by pandas_udf. Writes the means, and where they were computed."""
+"""Spark job: a grouped mean by pandas_udf. Arguments: REPORT [PROBE]...
+
+Writes the means, where they were computed, and which of the probes failed there.
+"""
 
 import json
 import sys
@@ -9,6 +12,8 @@ from pyspark.sql import SparkSession
 from pyspark.sql.functions import pandas_udf
 
 spark = SparkSession.builder.getOrCreate()
+spark.sparkContext.addPyFile(str(Path(__file__).with_name("probes.py")))
+probe_names = sys.argv[2:]
 
 
 @pandas_udf("double")
@@ -18,11 +23,14 @@ def mean(values: pd.Series) -> float:
 
 @pandas_udf("string")
 def origin(_values: pd.Series) -> str:
+    import probes
+
     return json.dumps(
         {
             "executable": str(Path("/proc/self/exe").resolve()),
             "alias": str(Path("environment").resolve()),
             "pandas": str(Path(pd.__file__).resolve()),
+            "probes": dict.fromkeys(probe_names, "passed") | probes.failures(probe_names),
         }
     )
 
