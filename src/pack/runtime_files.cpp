@@ -82,9 +82,10 @@ std::string exports(const Activation& activation, std::string (*quote)(std::stri
     }
     return value.empty() && !result.empty() ? result : result + quote(value);
   };
-  std::string text =
-      fmt::format("  _envpack_export PATH {}{}",
-                  word(fmt::format("{}", fmt::join(activation.path, ":"))), old_path);
+  // An empty element of PATH would mean the working directory.
+  std::string path;
+  for (const std::string& directory : activation.path) path += word(directory + ":");
+  std::string text = fmt::format("  _envpack_export PATH {}{}", path, old_path);
   for (const auto& [name, value] : activation.variables) {
     text += fmt::format("\n  _envpack_set {} {}", quote(name), word(value));
   }
@@ -95,14 +96,14 @@ void add_activation_scripts(std::vector<Entry>& files, const Activation& activat
                             const Manifest& manifest) {
   constexpr std::string_view kVariablesLine = R"(: "variables")";
   std::string script = fill_in(runtime::activate_sh, kVariablesLine,
-                               exports(activation, shell_quote, R"(:"${PATH:-/usr/bin:/bin}")"));
+                               exports(activation, shell_quote, R"("${PATH:-/usr/bin:/bin}")"));
   script = fill_in(script, "_envpack_anchor=", fmt::format("_envpack_anchor={}", manifest.anchor));
   script = fill_in(script, "_envpack_alias=", "_envpack_alias=" + shell_quote(manifest.alias));
   files.push_back(Entry::generated("bin/activate", script));
   files.push_back(Entry::generated("bin/deactivate", "deactivate\n"));
   files.push_back(Entry::generated("bin/activate.fish",
                                    fill_in(runtime::activate_fish, kVariablesLine,
-                                           exports(activation, fish_quote, R"(:"$PATH")"))));
+                                           exports(activation, fish_quote, R"("$PATH")"))));
 }
 
 Entry conda_unpack(const Inventory& inventory, const Manifest& manifest,

@@ -1,7 +1,7 @@
 # shellcheck shell=sh
 # Activates this environment in bash, zsh or dash:  . bin/activate
 # Undo it with:  deactivate
-# dash cannot tell which file it is sourcing. There, set ENVPACK_ROOT, or stand beside the alias.
+# Without /proc, dash cannot tell which file it is sourcing: set ENVPACK_ROOT to the environment.
 
 _envpack_alias=environment
 _envpack_anchor=0
@@ -17,11 +17,15 @@ _envpack_find_root() {
     # shellcheck disable=SC3028
     _envpack_file=${BASH_SOURCE-}
   fi
-  for _envpack_file in "$_envpack_file" "${ENVPACK_ROOT:-/nonexistent}/bin/activate" \
-    "./$_envpack_alias/bin/activate" ./bin/activate; do
+  # dash keeps the file open on a descriptor from 10 up. In a subshell, $$ is not that process.
+  _envpack_pid=$$
+  [ ! -r /proc/self/stat ] || IFS=' ' read -r _envpack_pid _envpack_found </proc/self/stat
+  for _envpack_file in "$_envpack_file" 19 18 17 16 15 14 13 12 11 10 \
+    "${ENVPACK_ROOT:-/nonexistent}/bin/activate" "./$_envpack_alias/bin/activate" ./bin/activate; do
+    case $_envpack_file in 1[0-9]) _envpack_file=/proc/$_envpack_pid/fd/$_envpack_file ;; esac
     [ -f "$_envpack_file" ] || continue
     _envpack_file=$(command -p readlink -f -- "$_envpack_file")
-    _envpack_found=${_envpack_file%/*/*}
+    _envpack_found=${_envpack_file%/bin/activate}
     [ -d "$_envpack_found/.envpack" ] && return 0
   done
   echo "activate: cannot find the environment: set ENVPACK_ROOT to its directory" >&2
@@ -44,7 +48,13 @@ _envpack_set() {
 
 # Native programs reach the environment through /proc/self/fd/N. dash stops at descriptor 9.
 _envpack_open_anchor() {
-  [ "$_envpack_anchor" != 0 ] && [ ! -e "/proc/$$/fd/$_envpack_anchor" ] || return 0
+  [ "$_envpack_anchor" != 0 ] || return 0
+  _envpack_file=/proc/self/fd/$_envpack_anchor
+  if [ -e "$_envpack_file" ]; then
+    # Only another packed environment that drew the same number gives way.
+    # shellcheck disable=SC3013
+    [ -d "$_envpack_file/.envpack" ] && ! [ "$_envpack_file" -ef "$_envpack_root" ] || return 0
+  fi
   # shellcheck disable=SC3045
   [ "$(ulimit -n)" -gt "$_envpack_anchor" ] || return 0
   if [ -n "${BASH_VERSION-}" ]; then
@@ -53,6 +63,7 @@ _envpack_open_anchor() {
   elif [ -n "${ZSH_VERSION-}" ]; then
     # zsh hands out only the lowest free number.
     eval 'local fd=0 spare; spare=()
+      [[ ! -e $_envpack_file ]] || { fd=$_envpack_anchor; exec {fd}<&-; fd=0; }
       while ((fd < _envpack_anchor)); do exec {fd}<"$_envpack_root"; spare+=($fd); done
       for fd in $spare; do ((fd == _envpack_anchor)) || exec {fd}<&-; done'
     _envpack_undo="_envpack_fd=$_envpack_anchor; exec {_envpack_fd}<&-; $_envpack_undo"

@@ -12,7 +12,7 @@ set -C
 for _envpack_script in "$@"; do
   # shellcheck source=/dev/null
   . "$_envpack_script" >/dev/null
-  set +eu
+  set +aeu
 done
 printf 'complete\0'
 exec /usr/bin/env -0

@@ -14,6 +14,7 @@ if MYPY:
     from typing import Any, Dict, List, Optional, Tuple
 
 ANCHOR = 0
+ANCHOR_PATH = ("/proc/self/fd/%d" % ANCHOR).encode()
 
 
 def unquote(text):
@@ -32,6 +33,11 @@ class Span:
     def spell(self, root, width):
         # type: (bytes, int) -> bytes
         return root.ljust(width, b"/") if self.capacity else root
+
+    def fits(self, root):
+        # type: (bytes) -> bool
+        growth = sum(len(self.spell(root, width)) - width for _, width in self.sites)
+        return not self.capacity or self.length + growth <= self.capacity
 
     def pieces_around(self, root, data):
         # type: (bytes, bytes) -> Optional[Tuple[List[bytes], int]]
@@ -67,14 +73,14 @@ class Span:
             text += self.spell(root, width) + piece
         if not self.capacity:
             return self.offset, end, text
-        if len(text) > self.capacity:
-            raise ValueError("the path is too long for this binary")
         return self.offset, self.offset + self.capacity, text.ljust(self.capacity, b"\0")
 
 
 def replace_file(path, data, temporary):
     # type: (bytes, bytes, bytes) -> None
     """A new file takes the name, so other hard links keep their content and nothing is torn."""
+    if os.path.lexists(temporary):
+        os.unlink(temporary)  # An interrupted run may have left it read-only.
     with open(temporary, "wb") as file:
         file.write(data)
         file.flush()
@@ -118,7 +124,7 @@ def main(arguments):
 
     # The root is noted before any file names it, so that a later run can recognise every file.
     roots_path, temporary = here + b"/.envpack/roots", here + b"/.envpack/rewriting"
-    roots = [("/proc/self/fd/%d" % ANCHOR).encode()]
+    roots = [ANCHOR_PATH]
     if os.path.exists(roots_path):
         with open(roots_path, "rb") as file:
             roots = file.read().splitlines()
@@ -128,11 +134,15 @@ def main(arguments):
     status = 0
     for name, spans in sorted(files.items()):
         try:
-            rewrite_file(os.path.join(here, name), spans, roots, root, temporary)
+            # The anchor works from Python at least. An earlier root does not work at all.
+            fits = all(span.fits(root) for span in spans)
+            path = os.path.join(here, name)
+            rewrite_file(path, spans, roots, root if fits else ANCHOR_PATH, temporary)
+            problem = "" if fits else "on the anchor: the path is too long for this binary"
         except (ValueError, EnvironmentError) as error:
-            sys.stderr.write(
-                "conda-unpack: left %s as it is: %s\n" % (repr(name).lstrip("b"), error)
-            )
+            problem = "as it is: %s" % error
+        if problem:
+            sys.stderr.write("conda-unpack: left %s %s\n" % (repr(name).lstrip("b"), problem))
             status = 1
     return status
 

@@ -42,6 +42,7 @@ def activate(root):
     # type: (str) -> None
     environ = getattr(os, "environb", os.environ)  # type: Any
     encode = getattr(os, "fsencode", str)  # type: Any
+    decode = getattr(os, "fsdecode", str)  # type: Any
     raw = encode(root)
     url = raw.replace(b"%", b"%25").replace(b" ", b"%20")
 
@@ -52,9 +53,14 @@ def activate(root):
         )
 
     # What the user set stays. What another packed environment set does not.
-    for mark in [name for name in environ if name.startswith(MARK)]:
-        if environ.pop(mark) == environ.get(mark[len(MARK) :]):
-            del environ[mark[len(MARK) :]]
+    modules = decode(expand(VARIABLES.get(b"PYTHONPATH", b""))).split(":")
+    for name in [mark[len(MARK) :] for mark in environ if mark.startswith(MARK)]:
+        if environ.pop(MARK + name) == environ.get(name):
+            value = environ.pop(name)
+            if name == b"PYTHONPATH":  # Python has read it already.
+                theirs = {os.path.abspath(p) for p in decode(value).split(":") if p not in modules}
+                sys.path[:] = [path for path in sys.path if path not in theirs]
+    sys.path += [path for path in modules if path and path not in sys.path]
     if b"CONDA_PREFIX" in VARIABLES:
         environ.pop(b"CONDA_PREFIX", None)
     defaults = dict(VARIABLES)
@@ -63,11 +69,6 @@ def activate(root):
     for name, value in defaults.items():
         if name not in environ:
             environ[name] = environ[MARK + name] = expand(value)
-
-    decode = getattr(os, "fsdecode", str)  # type: Any
-    for path in expand(VARIABLES.get(b"PYTHONPATH", b"")).split(b":"):
-        if path and decode(path) not in sys.path:
-            sys.path.append(decode(path))
 
     first = [expand(path) for path in PATH]
     if sys.prefix != getattr(sys, "base_prefix", sys.prefix):
@@ -84,10 +85,15 @@ def is_anchored(root):
         return False
 
 
+def is_any_anchor(descriptor):
+    # type: (int) -> bool
+    return os.access("/proc/self/fd/%d/.envpack" % descriptor, os.F_OK)
+
+
 def anchor(root):
     # type: (str) -> None
     if not is_anchored(root):
-        if os.path.exists("/proc/self/fd/%d/.envpack" % ANCHOR):
+        if is_any_anchor(ANCHOR):
             os.close(ANCHOR)  # Inherited from a packed environment that drew the same number.
         directory = os.open(root, os.O_RDONLY)
         try:
@@ -98,9 +104,9 @@ def anchor(root):
             os.close(copy)
             raise OSError("descriptor %d is in use, or /proc is missing" % ANCHOR)
     if "subprocess" in sys.modules:
-        pass_anchor_to_children(sys.modules["subprocess"], root)
+        pass_anchor_to_children(sys.modules["subprocess"])
     elif sys.version_info[0] > 2:  # Python 2 leaves descriptors open by default.
-        sys.meta_path.insert(0, SubprocessFinder(root))
+        sys.meta_path.insert(0, SubprocessFinder())
 
 
 def duplicate(descriptor):
@@ -123,16 +129,18 @@ def duplicate(descriptor):
             resource.setrlimit(resource.RLIMIT_NOFILE, (soft, hard))
 
 
-def pass_anchor_to_children(subprocess, root):
-    # type: (Any, str) -> None
+def pass_anchor_to_children(subprocess):
+    # type: (Any) -> None
     """Popen closes descriptors in the child, except those in pass_fds."""
     original = subprocess.Popen.__init__
 
     def with_anchor(self, *args, **options):
         # type: (Any, *Any, **Any) -> None
         closes = args[7] if len(args) > 7 else options.get("close_fds", True)
-        if closes and len(args) <= 16 and is_anchored(root):
-            options["pass_fds"] = tuple(options.get("pass_fds") or ()) + (ANCHOR,)
+        if closes and len(args) <= 16:
+            # Not ours alone: the programs of an environment that started us are still on PATH.
+            anchors = tuple(filter(is_any_anchor, range(900, 1000)))
+            options["pass_fds"] = tuple(options.get("pass_fds") or ()) + anchors
         original(self, *args, **options)
 
     if sys.version_info[0] > 2:
@@ -144,16 +152,12 @@ def pass_anchor_to_children(subprocess, root):
 class SubprocessFinder:
     """Waits until subprocess is imported, since importing it here would slow every start."""
 
-    def __init__(self, root):
-        # type: (str) -> None
-        self.root = root
-
     def find_spec(self, name, path=None, target=None):
         # type: (str, Any, Any) -> Any
         if name != "subprocess":
             return None
         others = sys.meta_path[sys.meta_path.index(self) + 1 :]
-        specs = (other.find_spec(name, path) for other in others if hasattr(other, "find_spec"))
+        specs = (one.find_spec(name, path, target) for one in others if hasattr(one, "find_spec"))
         spec = next((spec for spec in specs if spec), None)  # type: Any
         if spec and hasattr(spec.loader, "exec_module"):
             load = spec.loader.exec_module
@@ -162,7 +166,7 @@ class SubprocessFinder:
                 # type: (Any) -> None
                 load(module)
                 if module.__name__ == name and hasattr(module, "Popen"):
-                    pass_anchor_to_children(module, self.root)
+                    pass_anchor_to_children(module)
 
             spec.loader.exec_module = exec_module
         return spec

@@ -5,15 +5,16 @@ Installed as sitecustomize. Any other module of that name on sys.path still runs
 
 import sys
 
-import _envpack_hook
+import _envpack_hook  # type: ignore  # hook.py, under the name that it has in an archive
 
 
 def run_next():
     # type: () -> None
     here = __file__.rpartition("/")[0]
-    path = [directory for directory in sys.path if directory != here]
+    # An earlier one has had its turn, and may be what imported us.
+    path = sys.path[sys.path.index(here) + 1 :] if here in sys.path else []
     for finder in sys.meta_path:
-        spec = finder.find_spec(__name__, path) if hasattr(finder, "find_spec") else None
+        spec = finder.find_spec(__name__, path, None) if hasattr(finder, "find_spec") else None
         if spec and spec.loader:
             from importlib.util import module_from_spec
 
