@@ -11,7 +11,7 @@ source "$(dirname "$0")/lib/packages.sh"
 source "$(dirname "$0")/lib/cmake.sh"
 source "$(dirname "$0")/lib/conda.sh"
 
-test_packages=(python3-pytest libarchive-tools)
+test_packages=(python3-pytest libarchive-tools zsh fish)
 # Spark comes from conda-forge, so a JDK is of no use without an installer.
 if have_conda && ! have javac && [[ -z ${JAVA_HOME:-} ]]; then
   test_packages+=(default-jdk-headless)
