@@ -13,7 +13,7 @@ endif()
 string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 # GCC 12 reports overlaps and overruns inside std::string that cannot happen (GCC bug 105651).
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
-                    "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-array-bounds>")
+                    "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-array-bounds;-Wno-stringop-overflow;-Wno-stringop-overread>")
 
 include(third_party/dependencies.cmake)
 add_subdirectory(src)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/filesystem/path.hpp>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,12 @@ struct Package {
   std::string manager;  ///< "conda" or "pip".
 
   bool operator==(const Package&) const = default;
+};
+
+/// A library, or data, that was added from outside the environment.
+struct Bundled {
+  std::string path;  ///< In the archive.
+  boost::filesystem::path source;
 };
 
 /// What an environment is, without anything about the machine that it was built on.

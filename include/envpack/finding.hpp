@@ -18,6 +18,7 @@ enum class Severity : std::uint8_t {
 enum class Code : std::uint8_t {
   activation_not_captured,
   bytecode_not_compiled,
+  editable_embedded,
   files_missing,
   link_outside,
   not_relocated,
@@ -26,6 +27,7 @@ enum class Code : std::uint8_t {
   settings_left_out,
   shebang_repaired,
   special_file_skipped,
+  system_data_missing,
 };
 
 struct CodeInfo {

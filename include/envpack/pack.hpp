@@ -39,6 +39,11 @@ struct PackOptions {
   /// Add the bytecode that is missing or stale, using the environment's Python.
   bool compile = false;
 
+  /// Link a venv to the Python that every node has at this prefix, instead of bundling its base.
+  std::string python_prefix;
+  /// Leave editable installs as they are, without their code.
+  bool ignore_editable_packages = false;
+
   std::optional<int> compress_level;
   /// 0 for all usable cores. The archive's bytes do not depend on it.
   unsigned threads = 0;
@@ -55,6 +60,7 @@ struct PackResult {
   std::uint64_t entries = 0;
   std::uint64_t content_bytes = 0;
   std::uint64_t archive_bytes = 0;
+  std::vector<Bundled> bundled;
   std::vector<Finding> findings;
   /// Of every entry, in a dry run.
   std::vector<std::string> paths;

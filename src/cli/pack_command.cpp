@@ -58,6 +58,11 @@ Json pack_report(const PackResult& result, const PackOptions& options, double se
   for (const std::string& word : submit_options(result, options))
     report["spark_options"].push_back(json_text(word));
   report.update(json_of(result.environment));
+  report["bundled"] = Json::array();
+  for (const Bundled& item : result.bundled) {
+    report["bundled"].push_back(
+        {{"path", json_text(item.path)}, {"source", json_text(item.source.string())}});
+  }
   report["findings"] = json_of(result.findings);
   for (const std::string& path : result.paths) report["paths"].push_back(json_text(path));
   return report;
@@ -95,7 +100,8 @@ int run_pack(const PackArguments& arguments, const Console& console) {
                   [](const Finding& finding) { return finding.severity == Severity::note; });
   }
   console.err << render_findings(result.findings);
-  if (!arguments.quiet) console.err << pack_summary(result, options, seconds);
+  if (!arguments.quiet)
+    console.err << render_bundled(result.bundled) << pack_summary(result, options, seconds);
   return kSuccess;
 }
 
@@ -145,6 +151,12 @@ Action define_pack(CLI::App& command) {
                     options.filters);
   add_filter_option(command, "--include", "Bring back the files that match",
                     Filter::Action::include, options.filters);
+  command
+      .add_option("--python-prefix", options.python_prefix,
+                  "Link a venv to the nodes' Python there, and bundle none")
+      ->type_name("PATH");
+  command.add_flag("--ignore-editable-packages", options.ignore_editable_packages,
+                   "Leave editable installs as they are");
   command.add_flag("--compile", options.compile,
                    "Add missing bytecode, with the environment's Python");
   command.add_option("--compress-level", options.compress_level, "0 to 9 (default: 2)")

@@ -91,6 +91,12 @@ std::string render_environment(const Environment& environment) {
   return printable(text);
 }
 
+std::string render_bundled(std::span<const Bundled> bundled) {
+  std::string names;
+  for (const Bundled& item : bundled) names += printable(item.path) + " ";
+  return names.empty() ? "" : "Bundled from this machine:\n" + wrap(names, "  ") + "\n";
+}
+
 std::string render_word(std::string_view word) {
   if (printable(word) == word) return shell_quote(word);
   return "$'" + printable(replace_all(replace_all(word, "\\", "\\\\"), "'", "\\'")) + "'";

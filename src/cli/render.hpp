@@ -20,6 +20,8 @@ std::string render_size(std::uint64_t bytes);
 /// Such as "21,500 entries", with the plural if given, or else with an "s".
 std::string render_count(std::uint64_t count, std::string_view noun, std::string_view plural = {});
 std::string render_environment(const Environment& environment);
+/// Followed by a blank line, unless it is empty.
+std::string render_bundled(std::span<const Bundled> bundled);
 /// One word that a shell reads back as exactly this text.
 std::string render_word(std::string_view word);
 /// A command to paste, with each option on a line of its own.

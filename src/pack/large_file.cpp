@@ -10,7 +10,7 @@ namespace envpack {
 LargeFile::LargeFile(const Entry& entry, const Plan& plan) : source_(entry, plan) {
   const std::string head = source_.read(0, kShebangReach);
   traits_ = source_.traits(head);
-  if (is_elf(head)) source_.grow_search_path(reader());
+  if (is_elf(head)) source_.reshape_elf(nullptr);
   if (auto text = relocate_large_text(reader(), source_.size(), traits_, plan.relocation)) {
     early_ = std::move(*text);
   } else {
@@ -32,32 +32,13 @@ std::string_view LargeFile::render(std::size_t index, std::string& buffer) {
   return block;
 }
 
-// `begin` and `end` count bytes of the result. Patches count bytes of the source.
 std::string_view LargeFile::render_text(std::uint64_t begin, std::uint64_t end,
                                         std::string& buffer) const {
-  const std::span<const Patch> patches = early_.patches;
-  std::size_t first = 0;
-  std::uint64_t shift = 0;  // Wraps around if the result is the shorter.
-  for (; first < patches.size() &&
-         patches[first].offset + shift + patches[first].bytes.size() <= begin;
-       ++first) {
-    shift += patches[first].bytes.size() - patches[first].length;
-  }
-  const bool starts_in_patch = first < patches.size() && patches[first].offset + shift < begin;
-  const std::uint64_t source_begin = starts_in_patch ? patches[first].offset : begin - shift;
-  const std::uint64_t skipped = begin - (source_begin + shift);
-
-  std::vector<Patch> within;
-  for (; first < patches.size() && patches[first].offset + shift < end; ++first) {
-    shift += patches[first].bytes.size() - patches[first].length;
-    within.push_back(patches[first]);
-    within.back().offset -= source_begin;
-  }
-  const bool ends_in_patch = !within.empty() && patches[first - 1].end() + shift > end;
-  const std::uint64_t source_end = ends_in_patch ? patches[first - 1].end() : end - shift;
-  source_.read(source_begin, source_end - source_begin, buffer);
-  if (!within.empty()) buffer = apply_patches(buffer, within);
-  return std::string_view(buffer).substr(skipped, end - begin);
+  buffer.clear();
+  append_patched(early_.patches, begin, end, buffer, [&](std::uint64_t offset, std::size_t size) {
+    buffer += source_.read(offset, size);
+  });
+  return buffer;
 }
 
 std::string_view LargeFile::render_binary(std::size_t index, std::uint64_t begin, std::uint64_t end,

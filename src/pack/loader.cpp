@@ -49,8 +49,7 @@ Loaded Loader::load_file(const Entry& entry) const {
   if (traits.executable) loaded.header.mode = 0755;
   if (entry.content && entry.source.empty()) return loaded;  // Made for the archive as it is.
 
-  if (is_elf(data) && source.grow_search_path(reader_of(data)))
-    data = source.read(0, source.size());
+  if (is_elf(data)) source.reshape_elf(&data);
   if (is_install_metadata(entry.path)) data = scrub_metadata(entry.path, data);
   Rewrite rewrite = relocate_file(data, traits, plan_.relocation);
   loaded.rewritten = !rewrite.patches.empty();

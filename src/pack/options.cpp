@@ -54,6 +54,13 @@ std::int64_t entry_time(std::optional<std::int64_t> time) {
 PackOptions complete_options(PackOptions options) {
   check_alias(options.alias);
   options.dest_prefix = checked_destination(options.dest_prefix);
+  if (!options.python_prefix.empty() &&
+      (options.python_prefix[0] != '/' ||
+       printable(options.python_prefix) != options.python_prefix)) {
+    throw UsageError(fmt::format("cannot use '{}' as the Python prefix", options.python_prefix),
+                     "it must be an absolute path",
+                     "give the directory that holds the nodes' bin/python, such as /usr");
+  }
   options.time = entry_time(options.time);
   options.threads = std::min(options.threads == 0 ? usable_cores() : options.threads, kMostThreads);
   options.compress_level = options.compress_level.value_or(kDefaultLevel);
@@ -62,7 +69,10 @@ PackOptions complete_options(PackOptions options) {
                      "levels run from 0 to 9");
   }
   options.prefix = locate_environment(options.prefix, options.name);
-  if (options.output.empty()) options.output = options.prefix.filename().string() + ".tar.gz";
+  if (options.output.empty()) {
+    const std::string name = options.prefix.filename().string();
+    options.output = name.substr(name.starts_with('.') ? 1 : 0) + ".tar.gz";
+  }
   const std::string name = lowercase(options.output.filename().string());
   if (!is_stream(options.output) && !is_folder(options.output) && !name.ends_with(".tar.gz") &&
       !name.ends_with(".tgz")) {

@@ -9,7 +9,8 @@ namespace envpack {
 
 PackResult pack(const PackOptions& given, Progress& progress) {
   const PackOptions options = complete_options(given);
-  Inventory inventory = scan(options.prefix, {options.threads});
+  Inventory inventory = scan(
+      options.prefix, {options.threads, options.python_prefix, options.ignore_editable_packages});
   Target target(options);
   const Plan plan(std::move(inventory), options);
   Ledger ledger =
@@ -21,6 +22,7 @@ PackResult pack(const PackOptions& given, Progress& progress) {
                     .interpreter = plan.relocation.has_entry("bin/python") ? "bin/python" : "",
                     .entries = ledger.entries,
                     .content_bytes = ledger.content_bytes,
+                    .bundled = plan.inventory.bundled,
                     .findings = plan.inventory.findings,
                     .paths = std::move(ledger.paths)};
   result.findings.insert(result.findings.end(), ledger.findings.begin(), ledger.findings.end());

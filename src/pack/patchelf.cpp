@@ -19,6 +19,8 @@ std::optional<fs::path> find_patchelf() {
 
 std::optional<SearchPath> longer_search_path(const Elf& elf, const ReadAt& read,
                                              const FileTraits& file, const Plan& plan) {
+  const auto planned = plan.inventory.search_paths.find(file.path);
+  if (planned != plan.inventory.search_paths.end()) return planned->second;
   const PrefixMatcher& prefixes = plan.relocation.prefixes;
   if (!elf.search_path || patch_search_path(*elf.search_path, read, file, prefixes))
     return std::nullopt;

@@ -8,11 +8,6 @@
 
 namespace envpack {
 
-struct SearchPath {
-  std::string directories;
-  bool is_runpath;
-};
-
 /// The RPATH that a file needs, if it has no room for it and must be given to patchelf.
 std::optional<SearchPath> longer_search_path(const Elf& elf, const ReadAt& read,
                                              const FileTraits& file, const Plan& plan);

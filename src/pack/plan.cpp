@@ -8,6 +8,8 @@
 #include "pack/runtime_files.hpp"
 #include "pack/selection.hpp"
 #include "relocate/bytecode.hpp"
+#include "scan/bundle_data.hpp"
+#include "scan/bundle_libraries.hpp"
 #include "scan/links.hpp"
 
 namespace envpack {
@@ -40,6 +42,13 @@ void drop_what_never_belongs(Inventory& inventory, const fs::path& output) {
     return entry.path == own_path || is_from_earlier_pack(entry, inventory) ||
            std::ranges::count(echoes, entry.path) > 0;
   });
+}
+
+/// Debug sections are half of a source-built Python's size. The user's own packages keep theirs.
+void strip_borrowed_files(Inventory& inventory) {
+  for (Entry& entry : inventory.tree) {
+    entry.strip_debug = !entry.source.empty() && !contains(entry.path, "/site-packages/");
+  }
 }
 
 void complete_interpreter(Inventory& inventory) {
@@ -88,7 +97,7 @@ Relocation::Mode relocation_mode(const std::string& destination) {
 
 void report_leaving_links(Inventory& inventory) {
   for (const Entry& entry : inventory.tree) {
-    if (leaves_tree(entry, inventory.tree)) {
+    if (leaves_tree(entry, inventory.tree) && entry.path != inventory.python.executable) {
       inventory.findings.push_back({Code::link_outside, entry.path, "-> " + entry.link});
     }
   }
@@ -103,7 +112,16 @@ Plan::Plan(Inventory scanned, const PackOptions& options)
       has_file ? absolute_path(options.output).parent_path() : fs::temp_directory_path();
 
   drop_what_never_belongs(inventory, options.output);
-  select_entries(inventory, options.filters);
+  Selection selection(options.filters);
+  selection.apply(inventory);
+  if (!inventory.base_prefix.empty()) {
+    // Only for what was selected, and what this adds may be excluded in turn.
+    bundle_libraries(inventory, options.threads);
+    bundle_data(inventory, options.threads);
+    strip_borrowed_files(inventory);
+    selection.apply(inventory);
+  }
+  selection.report(inventory);
   complete_interpreter(inventory);
   report_leaving_links(inventory);
 
@@ -112,8 +130,11 @@ Plan::Plan(Inventory scanned, const PackOptions& options)
               destination.empty() ? choose_anchor(inventory) : 0, destination};
   relocation = {PrefixMatcher(inventory.spellings), relocation_mode(destination),
                 destination.empty() ? anchor_path(manifest.anchor) : destination,
-                inventory.python.version,
-                [this](std::string_view path) { return inventory.tree.follow(path) != nullptr; }};
+                inventory.python.version, [this](std::string_view path) {
+                  return inventory.tree.follow(path) != nullptr ||
+                         (inventory.python.is_on_node &&
+                          inventory.tree.resolve(path).path == inventory.python.executable);
+                }};
 
   if (compile) add_missing_bytecode(inventory);
   inventory.tree.add(runtime_files(inventory, manifest, relocation));

@@ -26,6 +26,11 @@ std::string fill_in(std::string_view script, std::string_view start, std::string
   throw std::logic_error(fmt::format("no line starts with {}", start));
 }
 
+/// Beside the standard library if there is one, where a venv on top can import it too.
+std::string hook_directory(const PythonLayout& python) {
+  return python.is_on_node ? python.site_packages() : python.stdlib;
+}
+
 std::string hook_source(const Inventory& inventory, const Manifest& manifest) {
   std::string path;
   for (const std::string& directory : inventory.activation.path)
@@ -39,8 +44,8 @@ std::string hook_source(const Inventory& inventory, const Manifest& manifest) {
       fill_in(runtime::hook_py, "VARIABLES =", "VARIABLES = {" + variables + "\n}");
   source = fill_in(source, "PATH =", "PATH = [" + path + "]");
   source = fill_in(source, "ANCHOR =", fmt::format("ANCHOR = {}", manifest.anchor));
-  return fill_in(source,
-                 "DEPTH =", fmt::format("DEPTH = {}", split(inventory.python.stdlib, '/').size()));
+  return fill_in(source, "DEPTH =",
+                 fmt::format("DEPTH = {}", split(hook_directory(inventory.python), '/').size()));
 }
 
 void add_module(std::vector<Entry>& files, const std::string& path, std::string source,
@@ -52,8 +57,7 @@ void add_module(std::vector<Entry>& files, const std::string& path, std::string 
 void add_hook(std::vector<Entry>& files, const Inventory& inventory, const Manifest& manifest) {
   const PythonLayout& python = inventory.python;
   const std::string site = inventory.tree.resolve(python.site_packages()).path;
-  // Beside the standard library, where a venv on top of this environment can import it too.
-  add_module(files, fmt::format("{}/{}.py", python.stdlib, kHookModule),
+  add_module(files, fmt::format("{}/{}.py", hook_directory(python), kHookModule),
              hook_source(inventory, manifest), python);
   // PEP 829 replaces the import lines of .pth files by .start files.
   files.push_back(Entry::generated(fmt::format("{}/{}.pth", site, kHookStarter),
@@ -127,8 +131,9 @@ std::vector<Entry> runtime_files(const Inventory& inventory, const Manifest& man
   add_activation_scripts(files, inventory.activation, manifest);
   if (manifest.anchor != 0) files.push_back(conda_unpack(inventory, manifest, relocation));
   const bool sets_variables =
-      std::ranges::any_of(inventory.activation.variables,
-                          [](const auto& variable) { return variable.first != "CONDA_PREFIX"; });
+      std::ranges::any_of(inventory.activation.variables, [](const auto& variable) {
+        return !is_one_of(variable.first, {"CONDA_PREFIX", "VIRTUAL_ENV"});
+      });
   if (!inventory.python.version.empty() && (manifest.anchor != 0 || sets_variables)) {
     add_hook(files, inventory, manifest);
   }

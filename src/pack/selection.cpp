@@ -22,59 +22,40 @@ bool holds_passwords(std::string_view path) {
                     "uv.toml", ".env"});
 }
 
-class Selector {
- public:
-  explicit Selector(std::span<const Filter> filters) {
-    for (const Filter& filter : filters) rules_.push_back({&filter, c_pattern(filter.pattern)});
-  }
+bool matches_pattern(const std::string& pattern, const std::string& path) {
+  return ::fnmatch(pattern.c_str(), path.c_str(), FNM_NOESCAPE) == 0;
+}
 
-  bool keeps(const std::string& path, bool is_directory = false) {
-    bool kept = true;
-    for (Rule& rule : rules_) {
-      if (matches(rule, path) || (is_directory && matches(rule, path + "/"))) {
-        // A directory is only what it holds, so matching its name alone achieves nothing.
-        rule.used = rule.used || !is_directory;
-        kept = rule.filter->action == Filter::Action::include;
-      }
-    }
-    return kept;
-  }
+}  // namespace
 
-  /// A wildcard meant for other files must not bring a password along.
-  bool names(std::string_view path) const {
-    return std::ranges::any_of(rules_, [&](const Rule& rule) {
-      return rule.filter->action == Filter::Action::include &&
-             rule.pattern.starts_with(path.substr(0, path.find('/')));
-    });
-  }
+Selection::Selection(std::span<const Filter> filters) {
+  for (const Filter& filter : filters) rules_.push_back({&filter, c_pattern(filter.pattern)});
+}
 
-  void report_unused(std::vector<Finding>& findings) const {
-    for (const Rule& rule : rules_) {
-      if (rule.used) continue;
-      const bool excludes = rule.filter->action == Filter::Action::exclude;
-      findings.push_back(
-          {Code::pattern_unmatched, "",
-           fmt::format("--{} {}", excludes ? "exclude" : "include", rule.filter->pattern)});
+std::optional<Filter::Action> Selection::verdict(const std::string& path, bool is_directory) {
+  std::optional<Filter::Action> action;
+  for (Rule& rule : rules_) {
+    if (matches_pattern(rule.pattern, path) ||
+        (is_directory && matches_pattern(rule.pattern, path + "/"))) {
+      rule.used = true;
+      action = rule.filter->action;
     }
   }
+  return action;
+}
 
- private:
-  struct Rule {
-    const Filter* filter;
-    std::string pattern;
-    bool used = false;
-  };
+// A wildcard meant for other files must not bring a password along.
+bool Selection::is_named(std::string_view path) const {
+  return std::ranges::any_of(rules_, [&](const Rule& rule) {
+    return rule.filter->action == Filter::Action::include &&
+           rule.pattern.starts_with(path.substr(0, path.find('/')));
+  });
+}
 
-  static bool matches(const Rule& rule, const std::string& path) {
-    return ::fnmatch(rule.pattern.c_str(), path.c_str(), FNM_NOESCAPE) == 0;
-  }
-
-  std::vector<Rule> rules_;
-};
-
-bool is_wanted(const Entry& entry, Selector& selector, Inventory& inventory) {
-  if (!selector.keeps(entry.path, entry.type == EntryType::directory)) return false;
-  if (holds_passwords(entry.path) && !selector.names(entry.path)) {
+bool Selection::is_wanted(const Entry& entry, Inventory& inventory) {
+  if (verdict(entry.path, entry.type == EntryType::directory) == Filter::Action::exclude)
+    return false;
+  if (holds_passwords(entry.path) && !is_named(entry.path)) {
     inventory.findings.push_back({Code::settings_left_out, entry.path});
     return false;
   }
@@ -87,28 +68,36 @@ bool is_wanted(const Entry& entry, Selector& selector, Inventory& inventory) {
   return true;
 }
 
-void report_missing(Inventory& inventory, Selector& selector) {
+void Selection::report(Inventory& inventory) {
   std::vector<std::string>& missing = inventory.missing;
-  std::erase_if(missing, [&](const std::string& path) { return !selector.keeps(path); });
+  std::erase_if(missing,
+                [&](const std::string& path) { return verdict(path) == Filter::Action::exclude; });
   std::ranges::sort(missing);
   missing.erase(std::unique(missing.begin(), missing.end()), missing.end());
-  if (missing.empty()) return;
-  inventory.findings.push_back(
-      {Code::files_missing, missing[0],
-       missing.size() == 1 ? "" : fmt::format("and {} more", missing.size() - 1)});
+  if (!missing.empty()) {
+    inventory.findings.push_back(
+        {Code::files_missing, missing[0],
+         missing.size() == 1 ? "" : fmt::format("and {} more", missing.size() - 1)});
+  }
+  for (const Rule& rule : rules_) {
+    if (rule.used) continue;
+    const bool excludes = rule.filter->action == Filter::Action::exclude;
+    inventory.findings.push_back(
+        {Code::pattern_unmatched, "",
+         fmt::format("--{} {}", excludes ? "exclude" : "include", rule.filter->pattern)});
+  }
+  std::erase_if(inventory.bundled,
+                [&](const Bundled& item) { return inventory.tree.find(item.path) == nullptr; });
 }
 
-}  // namespace
-
-void select_entries(Inventory& inventory, std::span<const Filter> filters) {
+void Selection::apply(Inventory& inventory) {
   Tree& tree = inventory.tree;
-  Selector selector(filters);
   // Filters choose files and empty directories. Other directories stay for the sake of those.
   std::vector<bool> kept(tree.size());
   std::string_view kept_parent;
   for (const Entry& entry : tree) {
     if (entry.type == EntryType::directory && !tree.under(entry.path).empty()) continue;
-    if (!is_wanted(entry, selector, inventory)) continue;
+    if (!is_wanted(entry, inventory)) continue;
     kept[tree.index_of(entry)] = true;
     if (parent_of(entry.path) == kept_parent) continue;
     kept_parent = parent_of(entry.path);
@@ -122,8 +111,6 @@ void select_entries(Inventory& inventory, std::span<const Filter> filters) {
     }
   }
   tree.erase_if([&](const Entry& entry) { return !kept[tree.index_of(entry)]; });
-  report_missing(inventory, selector);
-  selector.report_unused(inventory.findings);
 }
 
 }  // namespace envpack

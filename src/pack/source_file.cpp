@@ -5,6 +5,7 @@
 
 #include "base/digest.hpp"
 #include "pack/patchelf.hpp"
+#include "relocate/strip.hpp"
 
 namespace envpack {
 namespace {
@@ -27,19 +28,31 @@ File SourceFile::open() const {
   throw file_error("read", source, errno);
 }
 
+void SourceFile::read_from_disk(std::uint64_t offset, char* bytes, std::size_t size) const {
+  const File file = open();
+  if (file.read_at(offset, bytes, size) != size ||
+      FileIdentity::of(file.status()) != entry_.identity) {
+    throw changed_error(file.name());
+  }
+}
+
 void SourceFile::read(std::uint64_t offset, std::size_t size, std::string& bytes) const {
   offset = std::min(offset, size_);
-  bytes.resize(std::min<std::uint64_t>(size, size_ - offset));
+  size = std::min<std::uint64_t>(size, size_ - offset);
   if (entry_.content) {
-    entry_.content->copy(bytes.data(), bytes.size(), offset);
+    bytes.assign(*entry_.content, offset, size);
   } else if (patched_) {
-    bytes.resize(patched_->read_at(offset, bytes.data(), bytes.size()));
+    bytes = patched_->read_at(offset, size);
+  } else if (stripped_.empty()) {
+    bytes.resize(size);
+    read_from_disk(offset, bytes.data(), size);
   } else {
-    const File file = open();
-    const std::size_t count = file.read_at(offset, bytes.data(), bytes.size());
-    if (count != bytes.size() || FileIdentity::of(file.status()) != entry_.identity) {
-      throw changed_error(file.name());
-    }
+    bytes.clear();
+    append_patched(stripped_, offset, offset + size, bytes,
+                   [&](std::uint64_t from, std::size_t count) {
+                     bytes.resize(bytes.size() + count);
+                     read_from_disk(from, &bytes[bytes.size() - count], count);
+                   });
   }
 }
 
@@ -63,26 +76,32 @@ FileTraits SourceFile::traits(std::string_view head) const {
 bool SourceFile::is_original() const {
   if (entry_.original_hash == 0) return false;
   std::call_once(hashed_, [this] {
+    const SourceFile plain(entry_, plan_);
     Sha256 hash;
-    for (std::uint64_t at = 0; at < size_; at += Digest::kBlockSize)
-      hash.update(read(at, Digest::kBlockSize));
+    for (std::uint64_t at = 0; at < plain.size(); at += Digest::kBlockSize)
+      hash.update(plain.read(at, Digest::kBlockSize));
     is_original_ = short_hash(hash.hex()) == entry_.original_hash;
   });
   return is_original_;
 }
 
-bool SourceFile::grow_search_path(const ReadAt& read_at) {
-  const std::optional<Elf> elf = read_elf(read_at);
-  if (!elf) return false;
-  const auto wanted = longer_search_path(*elf, read_at, traits(""), plan_);
-  if (!wanted) return false;
+void SourceFile::reshape_elf(std::string* whole) {
+  const auto current = [&] { return whole != nullptr ? reader_of(*whole) : reader(); };
+  if (entry_.strip_debug) {
+    stripped_ = strip_debug_sections(current(), size_);
+    size_ = patched_size(size_, stripped_);
+    if (whole != nullptr && !stripped_.empty()) *whole = apply_patches(*whole, stripped_);
+  }
+  const std::optional<Elf> elf = read_elf(current());
+  const auto wanted = elf ? longer_search_path(*elf, current(), traits(""), plan_) : std::nullopt;
+  if (!wanted) return;
   File copy = File::scratch(plan_.scratch_directory);
   for (std::uint64_t at = 0; at < size_; at += Digest::kBlockSize)
-    copy.write(read_at(at, Digest::kBlockSize));
+    copy.write(current()(at, Digest::kBlockSize));
   set_search_path(copy, *wanted, entry_.path);
   size_ = static_cast<std::uint64_t>(copy.status().st_size);
   patched_ = std::move(copy);
-  return true;
+  if (whole != nullptr) read(0, size_, *whole);
 }
 
 }  // namespace envpack

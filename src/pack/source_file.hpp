@@ -26,17 +26,20 @@ class SourceFile {
   /// For the rewriters. `head` is the start of the file.
   FileTraits traits(std::string_view head) const;
 
-  /// If this is an ELF file whose RPATH cannot be made right in place, has patchelf make a copy
-  /// with a longer one, to be read from now on. Returns whether it did.
-  bool grow_search_path(const ReadAt& read);
+  /// For an ELF file: drops its debug sections if the plan says so, and has patchelf lengthen its
+  /// RPATH if that cannot be made right in place. Reads then give the result. A caller that holds
+  /// the whole file passes it, to be used and kept up to date.
+  void reshape_elf(std::string* whole);
 
  private:
   File open() const;
+  void read_from_disk(std::uint64_t offset, char* bytes, std::size_t size) const;
   bool is_original() const;
 
   const Entry& entry_;
   const Plan& plan_;
   std::uint64_t size_;
+  std::vector<Patch> stripped_;
   std::optional<File> patched_;
   mutable std::once_flag hashed_;
   mutable bool is_original_ = false;

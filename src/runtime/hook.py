@@ -8,7 +8,7 @@ import sys
 
 MYPY = False
 if MYPY:
-    from typing import Any, Dict, List, Optional, Tuple
+    from typing import Any, Dict, List, Optional
 
 # Files name the root as /proc/self/fd/ANCHOR. In values, \1 stands for the root, \2 for the
 # root inside a URL and \3 for the home directory.
@@ -16,7 +16,6 @@ DEPTH = 2
 ANCHOR = 0
 PATH = []  # type: List[bytes]
 VARIABLES = {}  # type: Dict[bytes, bytes]
-BUNDLED = {}  # type: Dict[bytes, Tuple[bytes, bytes]]
 
 MARK = b"_ENVPACK_SET_"  # With a variable's name: the value that a hook gave it.
 started = False
@@ -63,10 +62,7 @@ def activate(root):
     sys.path += [path for path in modules if path and path not in sys.path]
     if b"CONDA_PREFIX" in VARIABLES:
         environ.pop(b"CONDA_PREFIX", None)
-    defaults = dict(VARIABLES)
-    for name, (on_node, ours) in BUNDLED.items():
-        defaults[name] = next((path for path in on_node.split() if os.path.exists(path)), ours)
-    for name, value in defaults.items():
+    for name, value in VARIABLES.items():
         if name not in environ:
             environ[name] = environ[MARK + name] = expand(value)
 

@@ -39,6 +39,7 @@ struct Entry {
   bool executable = false;
   /// A bytecode file that is not on disk, to be compiled from its source.
   bool to_compile = false;
+  bool strip_debug = false;              ///< If it is an ELF file.
   std::uint16_t placeholder_length = 0;  ///< See FileTraits.
   std::int32_t error_number = 0;         ///< Why it could not be examined or listed.
   std::int32_t package = -1;             ///< Its owner's index among the environment's packages.
@@ -46,7 +47,8 @@ struct Entry {
   FileIdentity identity;
   std::string link;
   std::string source;  ///< Its file on disk, unless that is the same path in the prefix.
-  std::shared_ptr<const std::string> content;  ///< Instead of a file on disk.
+  std::shared_ptr<const std::string>
+      content;  ///< Instead of a file on disk. Relocated only if it has a source.
 };
 
 /// The form of `original_hash`.

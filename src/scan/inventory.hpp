@@ -27,13 +27,23 @@ struct PythonLayout {
   std::string version;     ///< Such as "3.11".
   std::string executable;  ///< The real file, such as "bin/python3.11".
   std::string stdlib;      ///< Such as "lib/python3.11".
+  bool is_on_node =
+      false;  ///< A thin venv has only a link to the executable, and no standard library.
 
   std::string site_packages() const { return stdlib + "/site-packages"; }
+};
+
+/// A new RPATH for an ELF file.
+struct SearchPath {
+  std::string directories;
+  bool is_runpath = false;
 };
 
 /// Everything that is known about an environment before its files are read.
 struct Inventory {
   fs::path prefix;  ///< With links resolved.
+  /// The installation whose Python is packed, where that relies on the system's libraries and data.
+  fs::path base_prefix;
   /// Every path by which its files may name the root.
   std::vector<std::string> spellings;
   Environment environment;
@@ -42,6 +52,8 @@ struct Inventory {
   Command interpreter;
   Tree tree;
   Activation activation;
+  std::vector<Bundled> bundled;
+  std::map<std::string, SearchPath, std::less<>> search_paths;  ///< By entry.
   /// Files that packages list, and that are not on disk.
   std::vector<std::string> missing;
   std::vector<Finding> findings;

@@ -138,9 +138,16 @@ fs::path find_by_name(const std::string& name) {
 }
 
 fs::path find_active() {
-  if (const std::string prefix = environment_variable("CONDA_PREFIX"); !prefix.empty())
-    return prefix;
-  throw UsageError("no environment to pack", "none was named, and none is active",
+  const std::string venv = environment_variable("VIRTUAL_ENV");
+  const std::string conda = environment_variable("CONDA_PREFIX");
+  if (!venv.empty() && !conda.empty()) {  // The one that was activated last is first on PATH.
+    const std::string path = ":" + environment_variable("PATH") + ":";
+    return path.find(":" + conda + "/bin:") < path.find(":" + venv + "/bin:") ? conda : venv;
+  }
+  if (!venv.empty() || !conda.empty()) return venv + conda;
+  if (is_folder(".venv")) return ".venv";
+  throw UsageError("no environment to pack",
+                   "none was named, none is active, and there is no ./.venv",
                    "pass --prefix PATH or --name NAME");
 }
 

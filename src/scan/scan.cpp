@@ -4,9 +4,12 @@
 #include "base/text.hpp"
 #include "scan/activation.hpp"
 #include "scan/conda_packages.hpp"
+#include "scan/distribution.hpp"
+#include "scan/editable.hpp"
 #include "scan/links.hpp"
 #include "scan/python_layout.hpp"
 #include "scan/spellings.hpp"
+#include "scan/venv.hpp"
 #include "scan/walk.hpp"
 
 namespace envpack {
@@ -18,19 +21,43 @@ bool is_installer_state(std::string_view path) {
                           "conda-meta/pixi_env_prefix"});
 }
 
-void scan_conda(Inventory& inventory, const ScanOptions& options) {
-  inventory.environment.kind = "conda";
-  inventory.tree.add(walk(inventory.prefix, options.threads, is_installer_state));
-  apply_conda_records(read_conda_records(inventory.prefix, options.threads), inventory);
+/// "conda", "venv" or "python". Throws if it is none of them.
+std::string kind_of(const fs::path& prefix) {
+  const std::string what = "cannot pack " + prefix.string();
+  if (is_one_of(prefix.string(), {"/usr", "/"})) {
+    throw Error(what, "that is the whole system, not an environment",
+                "make a venv with `python3 -m venv`, install your packages there, and pack that: "
+                "the system's Python is bundled with it");
+  }
+  if (is_folder(prefix)) list_directory(prefix);  // Says so if it cannot be read.
+  if (is_folder(prefix / "conda-meta")) return "conda";
+  if (is_venv(prefix)) return "venv";
+  for (const char* top : {"lib", "lib64"}) {
+    for (const std::string& name : list_directory(prefix / top)) {
+      if (is_folder(prefix / "bin") && is_file(prefix / top / name / "os.py")) return "python";
+    }
+  }
+  throw Error(
+      what,
+      "it is not an environment: it has no conda-meta, no pyvenv.cfg and no lib/pythonX.Y/os.py",
+      "give the directory that holds bin/ and lib/");
+}
+
+void find_own_python(Inventory& inventory) {
   make_links_relative(inventory);
   embed_package_links(inventory);
   inventory.python = find_python(inventory.tree);
-  add_recorded_spellings(inventory);
-  make_links_relative(inventory);
-  capture_conda_activation(inventory);
-  if (!inventory.python.executable.empty()) {
-    inventory.interpreter.arguments = {(inventory.prefix / inventory.python.executable).string()};
+}
+
+/// How to start the Python that the archive will hold, here and now.
+Command interpreter_command(const Inventory& inventory) {
+  const Entry* executable = inventory.tree.find(inventory.python.executable);
+  if (executable == nullptr) return {};
+  Command command{{inventory.source_of(*executable)}};
+  if (!inventory.base_prefix.empty() && inventory.base_prefix != "/usr") {
+    command.variables = {"LD_LIBRARY_PATH=" + (inventory.base_prefix / "lib").string()};
   }
+  return command;
 }
 
 std::string find_platform(const Inventory& inventory) {
@@ -54,12 +81,39 @@ std::string find_platform(const Inventory& inventory) {
 Inventory scan(const fs::path& prefix, const ScanOptions& options) {
   Inventory inventory{real_path(prefix).value_or(prefix)};
   inventory.spellings = {prefix.string(), inventory.prefix.string()};
-  if (is_folder(prefix)) list_directory(prefix);  // Says so if it cannot be read.
-  if (!is_folder(prefix / "conda-meta")) {
-    throw Error("cannot pack " + prefix.string(), "it is not an environment: it has no conda-meta",
-                "give the directory that holds bin/ and lib/");
+  const std::string& kind = inventory.environment.kind = kind_of(inventory.prefix);
+  if (!options.python_prefix.empty() && kind != "venv") {
+    throw UsageError("cannot use --python-prefix with " + prefix.string(),
+                     "it is not a venv, and has a Python of its own");
   }
-  scan_conda(inventory, options);
+  inventory.tree.add(
+      walk(inventory.prefix, options.threads, kind == "conda" ? is_installer_state : Skip()));
+
+  if (kind == "conda") {
+    apply_conda_records(read_conda_records(inventory.prefix, options.threads), inventory);
+    find_own_python(inventory);
+  } else if (kind == "python") {
+    inventory.base_prefix = inventory.prefix;
+    find_own_python(inventory);
+  } else if (options.python_prefix.empty()) {
+    make_self_contained(inventory, options.threads);
+  } else {
+    make_thin(inventory, options.python_prefix);
+  }
+  add_pip_packages(inventory);
+  add_recorded_spellings(inventory);
+  make_links_relative(inventory);
+  if (!inventory.python.is_on_node) embed_package_links(inventory);
+  if (!options.ignore_editable_packages) embed_editable_installs(inventory, options.threads);
+
+  if (kind == "conda") {
+    capture_conda_activation(inventory);
+  } else {
+    inventory.activation.path = {std::string(Activation::kRoot) + "/bin"};
+    if (inventory.tree.find("pyvenv.cfg") != nullptr)
+      inventory.activation.variables["VIRTUAL_ENV"] = Activation::kRoot;
+  }
+  if (!inventory.python.is_on_node) inventory.interpreter = interpreter_command(inventory);
   inventory.environment.python = inventory.python.version;
   inventory.environment.platform = find_platform(inventory);
   return inventory;

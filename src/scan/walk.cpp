@@ -82,14 +82,4 @@ std::vector<Entry> walk(const fs::path& root, unsigned threads, const Skip& skip
   return entries;
 }
 
-std::vector<Entry> walk_into(std::string_view path, const fs::path& root, unsigned threads,
-                             const Skip& skip) {
-  std::vector<Entry> entries = walk(root, threads, skip);
-  for (Entry& entry : entries) {
-    entry.source = (root / entry.path).string();
-    entry.path = join_path(path, entry.path);
-  }
-  return entries;
-}
-
 }  // namespace envpack

@@ -15,8 +15,4 @@ using Skip = std::function<bool(std::string_view path)>;
 /// cannot be examined is listed with its error, since it may yet be excluded.
 std::vector<Entry> walk(const fs::path& root, unsigned threads, const Skip& skip);
 
-/// The same for a directory outside the prefix, which is to appear in the archive at `path`.
-std::vector<Entry> walk_into(std::string_view path, const fs::path& root, unsigned threads,
-                             const Skip& skip);
-
 }  // namespace envpack

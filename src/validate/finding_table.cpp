@@ -15,6 +15,10 @@ constexpr CodeInfo kCodes[] = {
      "The environment's Python was not run, so files that envpack added or rewrote have no "
      "bytecode. Each worker compiles them when it imports them.",
      "", "pack on a machine that can run the environment"},
+    {Code::editable_embedded, "editable-embedded", note,
+     "An editable install was packed as ordinary code: these packages, and nothing else of its "
+     "project.",
+     "", ""},
     {Code::files_missing, "files-missing", warning,
      "Files that a package installed are no longer on disk. The environment is packed as it is.",
      "", "reinstall the package if the job needs them"},
@@ -39,6 +43,9 @@ constexpr CodeInfo kCodes[] = {
      ""},
     {Code::special_file_skipped, "special-file-skipped", note,
      "A socket, pipe or device was left out.", "", ""},
+    {Code::system_data_missing, "system-data-missing", warning,
+     "This machine has none to bundle, so the job depends on what the node has.", "",
+     "install the system's ca-certificates and tzdata packages, then pack again"},
 };
 
 static_assert(std::ranges::all_of(kCodes,

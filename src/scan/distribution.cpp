@@ -1,0 +1,73 @@
+#include "scan/distribution.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "scan/python_layout.hpp"
+
+namespace envpack {
+
+std::optional<Package> package_of_metadata(std::string_view name) {
+  if (!name.ends_with(".dist-info") && !name.ends_with(".egg-info")) return std::nullopt;
+  const auto fields = split(name.substr(0, name.rfind('.')), '-');
+  return Package{std::string(fields[0]), std::string(fields.size() > 1 ? fields[1] : ""), "",
+                 "pip"};
+}
+
+std::string canonical_name(std::string_view name) {
+  std::string result = lowercase(name);
+  std::ranges::replace_if(
+      result, [](char c) { return c == '-' || c == '.'; }, '_');
+  return result;
+}
+
+std::vector<std::string> parse_record(std::string_view text) {
+  std::vector<std::string> paths;
+  for (const std::string_view line : lines(text)) {
+    if (line.starts_with('"')) {
+      paths.push_back(replace_all(line.substr(1, line.rfind('"') - 1), "\"\"", "\""));
+    } else if (!trim(line).empty()) {
+      paths.emplace_back(trim(line.substr(0, line.find(','))));
+    }
+  }
+  return paths;
+}
+
+std::vector<std::string> site_directories(const Tree& tree) {
+  std::vector<std::string> directories;
+  for (const char* top : {"lib", "lib64"}) {
+    for (const Entry* entry : tree.children(top)) {
+      const Entry* site = tree.find(entry->path + "/site-packages");
+      if (site != nullptr && !version_in_name(name_of(entry->path)).empty())
+        directories.push_back(site->path);
+    }
+  }
+  return directories;
+}
+
+void add_pip_packages(Inventory& inventory) {
+  Tree& tree = inventory.tree;
+  std::vector<Package>& packages = inventory.environment.packages;
+  const auto is_owned = [](const Entry& entry) { return entry.package >= 0; };
+  for (const std::string& site : site_directories(tree)) {
+    for (const Entry* metadata : tree.children(site)) {
+      const auto package = package_of_metadata(name_of(metadata->path));
+      if (!package || is_owned(*metadata) ||
+          std::ranges::any_of(tree.under(metadata->path), is_owned))
+        continue;
+      const auto index = static_cast<std::int32_t>(packages.size());
+      packages.push_back(*package);
+      const auto claim = [&](const std::string& base, const std::string& listed) {
+        Entry* entry = tree.find(normalize_path(join_path(base, listed)).value_or(""));
+        if (entry != nullptr) entry->package = index;
+      };
+      for (const std::string& listed : parse_record(inventory.read(metadata->path + "/RECORD")))
+        claim(site, listed);
+      const std::string installed = inventory.read(metadata->path + "/installed-files.txt");
+      for (const std::string_view listed : lines(installed))
+        claim(metadata->path, std::string(listed));
+    }
+  }
+}
+
+}  // namespace envpack
