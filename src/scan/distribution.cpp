@@ -33,6 +33,19 @@ std::vector<std::string> parse_record(std::string_view text) {
   return paths;
 }
 
+std::string record_line(std::string_view path) {
+  if (path.find_first_of(",\"\n") == npos) return std::string(path) + ",,\n";
+  return '"' + replace_all(path, "\"", "\"\"") + "\",,\n";
+}
+
+std::string version_in_metadata(std::string_view text) {
+  constexpr std::string_view kField = "Version:";
+  for (const std::string_view line : lines(text)) {
+    if (line.starts_with(kField)) return std::string(trim(line.substr(kField.size())));
+  }
+  return {};
+}
+
 std::vector<std::string> site_directories(const Tree& tree) {
   std::vector<std::string> directories;
   for (const char* top : {"lib", "lib64"}) {

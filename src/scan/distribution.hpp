@@ -18,6 +18,12 @@ std::string canonical_name(std::string_view name);
 /// The paths that a RECORD lists, from the directory that holds the .dist-info.
 std::vector<std::string> parse_record(std::string_view text);
 
+/// A line of a RECORD for a file whose hash is not given.
+std::string record_line(std::string_view path);
+
+/// The Version field of a METADATA or PKG-INFO file.
+std::string version_in_metadata(std::string_view text);
+
 /// The directories that packages are installed in. There are two where lib64 is not lib.
 std::vector<std::string> site_directories(const Tree& tree);
 

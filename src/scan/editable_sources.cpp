@@ -58,6 +58,38 @@ std::vector<EditableModule> importable_in(const fs::path& directory, Test wanted
   return modules;
 }
 
+/// Whether a setting of pyproject.toml says which packages go into the wheel.
+bool names_packages(std::string_view table, std::string_view key) {
+  if (is_one_of(table, {"[tool.hatch.build]", "[tool.hatch.build.targets.wheel]"}))
+    return is_one_of(key, {"packages", "include", "only-include"});
+  return (table == "[tool.poetry]" && key == "packages") ||
+         (table == "[[tool.poetry.packages]]" && key == "include") ||
+         (table == "[tool.pdm.build]" && key == "includes") ||
+         (table == "[tool.flit.module]" && key == "name");
+}
+
+/// The top-level names in those settings. No backend but setuptools records them on installing.
+std::vector<std::string> declared_names(std::string_view pyproject) {
+  std::vector<std::string> names;
+  std::string_view table;
+  std::string_view key;
+  for (std::string_view line : lines(pyproject)) {
+    line = trim(line.substr(0, line.find('#')));
+    if (line.starts_with('[')) {
+      table = line;
+      key = {};
+    } else if (!line.empty() && is_letter(line[0])) {
+      key = trim(line.substr(0, line.find('=')));
+    }
+    if (!names_packages(table, key)) continue;
+    for (const std::string& value : string_literals(line)) {
+      const std::size_t start = std::min(value.find_first_not_of("./"), value.size());
+      names.push_back(value.substr(start, value.find_first_of("./", start) - start));
+    }
+  }
+  return names;
+}
+
 }  // namespace
 
 bool is_project_root(const fs::path& directory) {
@@ -85,11 +117,19 @@ std::vector<EditableModule> modules_of_finder(std::string_view python_source) {
       const auto files = importable_in(source.parent_path(), [&](const std::string& module) {
         return module == source.filename();
       });
-      if (files.empty()) return {};
+      if (files.empty()) modules.push_back({name, source});
       for (const EditableModule& file : files) modules.push_back({name, file.source});
     }
   }
   return modules;
+}
+
+fs::path script_of_stub(std::string_view python_source) {
+  for (const std::string_view line : lines(python_source)) {
+    if (!line.starts_with("__file__ = ")) continue;
+    if (const auto values = string_literals(line); !values.empty()) return values[0];
+  }
+  return {};
 }
 
 std::vector<EditableModule> modules_on_path(const fs::path& directory,
@@ -102,15 +142,23 @@ std::vector<EditableModule> modules_on_path(const fs::path& directory,
   }
   if (!is_project_root(directory))
     return importable_in(directory, [](const std::string&) { return true; });
+  const std::string pyproject = read_file_if_present(directory / "pyproject.toml").value_or("");
+  const std::vector<std::string> names = declared_names(pyproject);
+  auto declared = importable_in(
+      directory, [&](const std::string& name) { return std::ranges::count(names, name) > 0; });
+  if (!declared.empty()) return declared;
+
   auto named = importable_in(directory, [&](const std::string& name) {
     return canonical_name(name) == canonical_name(distribution);
   });
-  if (!named.empty()) return named;
   auto packages = importable_in(directory, [&](const std::string& name) {
     return is_file(directory / name / "__init__.py") &&
            !is_one_of(name, {"test", "tests", "testing", "doc", "docs", "examples", "scripts",
                              "benchmarks"});
   });
+  // Left to itself, pdm-backend takes every package; the others take the project's namesake.
+  if (contains(pyproject, "pdm.backend") && !packages.empty()) return packages;
+  if (!named.empty()) return named;
   if (packages.size() > 1) packages.clear();
   return packages;
 }
