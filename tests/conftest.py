@@ -7,7 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from support.base_pythons import Base, build_shared_base, system_base
 from support.conda_envs import PANDAS, SMALL, cached_env
+from support.demo_wheel import build_demo_wheel
 from support.envpack import pack, pack_report
 from support.rich_env import create_rich_env, https_server
 from support.worker import Worker
@@ -70,6 +72,18 @@ def https_url(rich_env, server_keys) -> Iterator[str]:
     """A loopback server whose authority is in the bundle of rich_env, and nowhere else."""
     with https_server(server_keys) as url:
         yield url
+
+
+@pytest.fixture(scope="session")
+def demo_wheel(tmp_path_factory) -> Path:
+    """A library that it needs lies beside it, so name its directory in a Worker's `hidden`."""
+    return build_demo_wheel(tmp_path_factory.mktemp("demo"), system_base())
+
+
+@pytest.fixture(scope="session")
+def shared_base(tmp_path_factory) -> Base:
+    """Shared: do not modify it."""
+    return build_shared_base(tmp_path_factory.mktemp("shared") / "python")
 
 
 @pytest.fixture

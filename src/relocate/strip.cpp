@@ -5,6 +5,8 @@
 #include <bit>
 #include <cstring>
 
+#include "base/text.hpp"
+
 namespace envpack {
 namespace {
 
@@ -78,8 +80,12 @@ std::vector<Patch> strip_debug_sections(const ReadAt& read, std::uint64_t size) 
     if (section.sh_type != SHT_NOBITS)
       used.push_back({section.sh_offset, section.sh_offset + section.sh_size});
   }
-  // Data after the last known byte is a payload that the program finds by its offset.
-  if (std::ranges::max(used, {}, &Range::end).end + 65536 < size) return {};
+  // Data after the last known byte is a payload that the program may find by its offset. patchelf
+  // leaves NULs there.
+  const std::uint64_t known = std::ranges::max(used, {}, &Range::end).end;
+  if (known < size &&
+      (size - known > 65536 || read(known, size - known).find_first_not_of('\0') != npos))
+    return {};
 
   std::vector<Patch> patches;
   for (const Range& range : debug) {

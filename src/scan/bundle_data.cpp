@@ -142,6 +142,12 @@ void bundle_system_data(Inventory& inventory, unsigned threads) {
              {variable});
     }
   }
+  // Tcl's modules, without which `clock` fails, lie beside its scripts, or on Debian among them.
+  if (inventory.tree.find("lib/tcl8.6/tcl8") != nullptr) {
+    bundle("lib/tcl8.6/tcl8", {}, {"TCL8_6_TM_PATH"});
+  } else if (inventory.tree.find("lib/tcl8.6") != nullptr) {
+    bundle("lib/tcl8", {inventory.base_prefix / "lib/tcl8", "/usr/share/tcl8"}, {});
+  }
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "scan/system_site.hpp"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "base/text.hpp"
@@ -31,6 +32,19 @@ std::vector<fs::path> base_site_directories(const BasePython& base) {
   return directories;
 }
 
+/// With no RECORD, only what a .pth file imports tells whose it is.
+std::vector<std::string> pth_files_importing(const fs::path& directory, const std::string& module) {
+  std::vector<std::string> names = list_directory(directory);
+  std::erase_if(names, [&](const std::string& name) {
+    if (!name.ends_with(".pth")) return true;
+    const std::string code = read_file_if_present(directory / name).value_or("") + "\n";
+    return std::ranges::none_of(
+        std::array{"import " + module + ";", "import " + module + "\n", "__('" + module + "')"},
+        [&](const std::string& form) { return contains(code, form); });
+  });
+  return names;
+}
+
 /// The files of each distribution in `directory` that the tree has another version of.
 std::set<std::string, std::less<>> superseded_paths(const fs::path& directory,
                                                     const std::string& site, const Tree& tree) {
@@ -53,6 +67,9 @@ std::set<std::string, std::less<>> superseded_paths(const fs::path& directory,
       const std::string top(word);
       paths.insert(top + ".py");
       if (is_file(directory / top / "__init__.py")) paths.insert(top);
+      const std::string ours = join_path(site, top);
+      if (tree.find(ours) != nullptr || tree.find(ours + ".py") != nullptr) continue;
+      for (const std::string& pth : pth_files_importing(directory, top)) paths.insert(pth);
     }
   }
   return paths;
