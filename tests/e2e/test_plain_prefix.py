@@ -10,12 +10,13 @@ from support.base_pythons import (
     Base,
     base_at,
     build_shared_base,
+    compile_c,
     pyenv_base,
     pyenv_versions,
 )
 from support.conda_envs import private_env
 from support.demo_wheel import CHECKSUM, build_demo_wheel, pip_install
-from support.envpack import pack_report, run_envpack
+from support.envpack import pack, pack_report, run_envpack
 from support.pythons import RECIPES
 from support.self_contained import (
     assert_demo_runs,
@@ -48,6 +49,22 @@ def test_a_shared_build_without_an_rpath_runs(demo_wheel, tmp_path, worker):
 
     assert_demo_runs(worker, root)
     assert (root / "bin/python").resolve() == root / f"bin/python{SYSTEM_VERSION}"
+
+
+def test_a_version_that_is_the_end_of_the_prefix_survives(tmp_path, worker):
+    # ld stores the shorter string inside the longer one, as it does in each of pyenv's builds.
+    prefix = tmp_path / "versions/3.99.7"
+    base = build_shared_base(prefix)
+    source = (
+        f'#include <stdio.h>\nint main(int n, char** v) {{ puts(n > 1 ? "{prefix}" : "3.99.7"); }}'
+    )
+    program = compile_c(source, prefix / "bin/python-version", "-Os")  # -O2 aligns long strings
+    assert program.read_bytes().count(b"3.99.7\0") == 1
+    worker.hidden += base.files
+
+    worker.localize(pack(prefix, tmp_path / "python.tar.gz", "--compress-level=0"))
+
+    assert worker.run("./environment/bin/python-version").stdout == "3.99.7\n"
 
 
 def test_python_2_runs(tmp_path, worker):
