@@ -7,6 +7,7 @@
 #include <fmt/format.h>
 #include <algorithm>
 
+#include "base/entry_path.hpp"
 #include "base/text.hpp"
 #include "envpack/error.hpp"
 #include "relocate/search_path.hpp"
@@ -26,6 +27,14 @@ std::string padded(std::string_view path, std::size_t width) {
 /// In a file that was packed before, the padding is part of the room.
 void absorb_padding(std::string_view bytes, Match& match) {
   while (match.length < 1024 && bytes.substr(match.end()).starts_with("//")) ++match.length;
+}
+
+/// ld keeps a string that is the tail of another only once: Python's version "3.11.7" is the end of
+/// its prefix ".../versions/3.11.7". Python uses that prefix only if it cannot find itself.
+bool may_share_its_tail(std::string_view bytes, const Match& match, const FileTraits& file) {
+  const std::string_view name = name_of(file.path);
+  return !file.conda_relocated() && bytes.substr(match.end()).starts_with('\0') &&
+         (name.starts_with("libpython") || file.path.starts_with("bin/python"));
 }
 
 }  // namespace
@@ -56,6 +65,7 @@ Rewrite BinaryRelocator::rewrite(const Window& window) const {
   std::vector<Match> matches =
       relocation_.prefixes.find(window.bytes, {.binary = true, .certain = file_.conda_relocated()});
   std::erase_if(matches, [&](const Match& match) {
+    if (may_share_its_tail(window.bytes, match, file_)) return true;
     return std::ranges::any_of(search_paths_, [&](const Patch& patch) {
       return window.offset + match.offset - patch.offset < patch.length;
     });
