@@ -17,17 +17,70 @@ enum class Severity : std::uint8_t {
 /// The kinds of finding. Their names in CodeInfo are permanent; their numbers are not.
 enum class Code : std::uint8_t {
   activation_not_captured,
+  bytecode_left_out,
   bytecode_not_compiled,
+  conda_placeholder,
+  corrupt_stream,
+  credentials,
+  crlf_shebang,
+  digest_mismatch,
+  directory_not_searchable,
+  duplicate_entry,
   editable_embedded,
   files_missing,
+  fixed_destination,
+  foreign_owner,
+  format_not_unpacked,
+  glibc_too_old,
+  glibcxx_too_old,
+  hard_link_order,
+  import_failed,
+  interpreter_dangling,
+  interpreter_is_directory,
+  interpreter_name,
+  interpreter_outside,
+  leftover_prefix,
+  link_loop,
   link_outside,
+  loaded_outside,
+  missing_library,
+  missing_loader,
+  missing_stdlib,
+  no_interpreter,
+  not_executable,
   not_relocated,
+  outside_pth,
   outside_shebang,
+  package_too_old,
   pattern_unmatched,
+  plain_tar,
+  private_modes,
+  python_mismatch,
+  python_unsupported,
+  python_untested,
+  read_only_directory,
+  run_failed,
   settings_left_out,
   shebang_repaired,
+  spark_takes_no_archives,
   special_file_skipped,
+  stale_bytecode,
+  suffix_mismatch,
   system_data_missing,
+  tar_warnings,
+  unsafe_device,
+  unsafe_path,
+  unsafe_setuid,
+  venv_home,
+  wrong_alias,
+  wrong_nesting,
+  wrong_platform,
+  zip_empty_directory,
+  zip_loses_modes,
+  zip_non_ascii_name,
+  zip_stored_descriptor,
+  zip_symlink,
+  zip64_descriptor,
 };
 
 struct CodeInfo {
@@ -37,10 +90,12 @@ struct CodeInfo {
   std::string_view cause;
   std::string_view symptom;  ///< What the cluster shows, if anything.
   std::string_view fix;
+  bool is_safety = false;  ///< It cannot be waived.
 };
 
 std::span<const CodeInfo> all_codes();
 const CodeInfo& describe(Code code);
+std::optional<Code> parse_code(std::string_view name);
 std::string_view to_string(Severity severity);
 
 /// A problem in an environment or an archive.
@@ -49,8 +104,11 @@ struct Finding {
   std::string path;    ///< The entry concerned, if there is one.
   std::string detail;  ///< What is particular to this case.
   Severity severity = describe(code).severity;
+  std::string symptom{describe(code).symptom};
 
   bool operator==(const Finding&) const = default;
 };
+
+std::size_t count(std::span<const Finding> findings, Severity severity);
 
 }  // namespace envpack

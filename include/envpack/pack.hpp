@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "envpack/cluster.hpp"
 #include "envpack/environment.hpp"
 #include "envpack/finding.hpp"
 #include "envpack/progress.hpp"
@@ -21,7 +22,8 @@ struct Filter {
 };
 
 struct PackOptions {
-  /// Give one of these, or neither for the active environment.
+  /// Give one of these, or neither for the active environment. The prefix may also be an archive,
+  /// which is then repaired.
   boost::filesystem::path prefix;
   std::string name;
 
@@ -44,6 +46,12 @@ struct PackOptions {
   /// Leave editable installs as they are, without their code.
   bool ignore_editable_packages = false;
 
+  /// Run the activation scripts and the Python of a source that is an archive.
+  bool trust = false;
+  /// What the output is checked against. What looks deliberate, such as a thin venv, is an error
+  /// only if this names a cluster.
+  ClusterOptions cluster;
+
   std::optional<int> compress_level;
   /// 0 for all usable cores. The archive's bytes do not depend on it.
   unsigned threads = 0;
@@ -60,13 +68,16 @@ struct PackResult {
   std::uint64_t entries = 0;
   std::uint64_t content_bytes = 0;
   std::uint64_t archive_bytes = 0;
+  Requirements requirements;
+  std::string clusters;  ///< Those that it was checked for, in words.
   std::vector<Bundled> bundled;
   std::vector<Finding> findings;
   /// Of every entry, in a dry run.
   std::vector<std::string> paths;
 };
 
-/// Packs an environment. Throws Error if it cannot, and then leaves nothing behind.
+/// Packs an environment. Throws Error if it cannot. Then, and if any finding is an error, nothing
+/// is published and nothing is left behind.
 PackResult pack(const PackOptions& options, Progress& progress);
 PackResult pack(const PackOptions& options);
 

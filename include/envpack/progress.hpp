@@ -9,7 +9,8 @@ class Progress {
  public:
   virtual ~Progress() = default;
 
-  /// Throwing from here cancels the operation, which then leaves nothing behind.
+  /// The total is 0 if it is not known. Throwing from here cancels the operation, which then leaves
+  /// nothing behind.
   virtual void update(std::uint64_t /*done_bytes*/, std::uint64_t /*total_bytes*/) {}
 };
 

@@ -1,19 +1,64 @@
 #pragma once
 
+#include <boost/filesystem/path.hpp>
+#include <optional>
+#include <span>
 #include <string>
 #include <vector>
+
+#include "envpack/cluster.hpp"
+#include "envpack/progress.hpp"
 
 namespace envpack {
 
 /// An archive, as a job is to use it.
 struct Shipment {
-  std::string location;  ///< A path, or a URI such as hdfs:///envs/env.tar.gz.
-  std::string alias = "environment";
+  std::string location;                    ///< A path, or a URI such as hdfs:///envs/env.tar.gz.
+  std::string alias = "environment";       ///< If empty, the directory takes the file's name.
   std::string interpreter = "bin/python";  ///< Its path inside the archive. Empty if there is none.
-  std::string driver_python;               ///< On this machine, for a driver that runs here.
+  std::string driver_python;               ///< An absolute path, for a driver on this machine.
+  std::string upload_path;                 ///< Where Kubernetes cluster mode may put a local file.
 };
 
-/// The options for spark-submit in client mode.
-std::vector<std::string> spark_options(const Shipment& shipment);
+/// How to hand an archive to one kind of consumer.
+struct Recipe {
+  std::vector<std::string> options;  ///< For a command line.
+  std::string code;                  ///< Instead: Python or JSON.
+  std::string note;
+};
+
+struct SubmitTarget {
+  std::string_view name;
+  std::string_view summary;
+  std::optional<ClusterKind> kind;
+  bool has_local_driver;
+  Recipe (*recipe)(const Shipment&);
+};
+
+std::span<const SubmitTarget> submit_targets();
+/// Throws UsageError, listing the names, if there is none of this name.
+const SubmitTarget& find_submit_target(std::string_view name);
+
+/// The arguments that a user meant for spark-submit, with the defaults that it would apply.
+class SparkArguments {
+ public:
+  explicit SparkArguments(std::vector<std::string> arguments);
+
+  /// From the master and the deploy mode.
+  const SubmitTarget& target() const;
+  /// With the options for the archive added, and the user's own archives kept. Throws UsageError
+  /// if the arguments contradict them.
+  std::vector<std::string> with(const Shipment& shipment) const;
+
+ private:
+  std::string setting(const std::string& key) const;
+
+  std::vector<std::string> arguments_;
+  std::vector<std::pair<std::string, std::string>> settings_;  ///< The last of a key wins.
+  std::size_t own_settings_ = 0;  ///< Where those of the command line start.
+};
+
+/// A copy of the archive that stays unpacked under ~/.cache/envpack, named by its content.
+boost::filesystem::path unpack_to_cache(const boost::filesystem::path& archive, Progress& progress);
 
 }  // namespace envpack

@@ -90,7 +90,14 @@ std::unique_ptr<Deflater> Deflater::make(int level) {
 }
 
 Checksum Checksum::of(std::string_view bytes) {
-  return {crc32_gzip_refl(0, as_input(bytes), bytes.size()), bytes.size()};
+  Checksum checksum;
+  checksum.extend(bytes);
+  return checksum;
+}
+
+void Checksum::extend(std::string_view bytes) {
+  crc = crc32_gzip_refl(crc, as_input(bytes), bytes.size());
+  size += bytes.size();
 }
 
 void Checksum::append(const Checksum& next) {

@@ -25,6 +25,7 @@ inline constexpr std::string_view kDeflateEnd("\x03\x00", 2);
 /// The CRC-32 and length of some bytes, which is what gzip and zip record.
 struct Checksum {
   static Checksum of(std::string_view bytes);
+  void extend(std::string_view bytes);
   void append(const Checksum& next);
 
   std::uint32_t crc = 0;

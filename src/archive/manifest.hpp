@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <map>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -19,11 +21,25 @@ inline constexpr std::string_view kDigestsPath = ".envpack/digests";
 /// Written by conda-unpack, never by pack.
 inline constexpr std::string_view kRootsPath = ".envpack/roots";
 
+/// What activating the environment does. Values hold the marks below in place of paths.
+struct Activation {
+  static constexpr std::string_view kRoot = "\1";
+  static constexpr std::string_view kRootInUrl = "\2";
+  static constexpr std::string_view kHome = "\3";
+
+  std::vector<std::string> path;  ///< Goes before the rest of PATH.
+  std::map<std::string, std::string> variables;
+};
+
+/// Whether a shell can export it.
+bool is_variable_name(std::string_view name);
+
 struct Manifest {
   Environment environment;
   std::string alias;
   int anchor = 0;           ///< The descriptor's number. 0 if there is a destination instead.
   std::string destination;  ///< From --dest-prefix.
+  Activation activation;
 };
 
 std::string format_manifest(const Manifest& manifest);
@@ -49,6 +65,11 @@ struct AnchorSpan {
 };
 
 std::string format_anchor_line(std::string_view path, const AnchorSpan& span);
+std::map<std::string, std::vector<AnchorSpan>> parse_anchors(std::string_view text);
+
 std::string format_digest_line(std::string_view path, const Digest& digest);
+/// The paths of a list of digests for which `actual` gives another digest, or none. At most 1,000.
+std::vector<std::string> paths_that_differ(
+    std::string_view list, const std::function<const Digest*(const std::string& path)>& actual);
 
 }  // namespace envpack

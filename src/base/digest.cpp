@@ -12,12 +12,16 @@
 namespace envpack {
 namespace {
 
-Digest xxh128(const void* data, std::size_t size) {
+Digest digest_from(XXH128_hash_t hash) {
   XXH128_canonical_t canonical;
-  XXH128_canonicalFromHash(&canonical, XXH3_128bits(data, size));
+  XXH128_canonicalFromHash(&canonical, hash);
   Digest digest;
   std::memcpy(digest.bytes.data(), canonical.digest, digest.bytes.size());
   return digest;
+}
+
+Digest xxh128(const void* data, std::size_t size) {
+  return digest_from(XXH3_128bits(data, size));
 }
 
 void check_openssl(bool succeeded) {
@@ -51,6 +55,45 @@ std::size_t DigestHash::operator()(const Digest& digest) const {
   std::size_t hash = 0;
   std::memcpy(&hash, digest.bytes.data(), sizeof hash);
   return hash;
+}
+
+DigestStream::DigestStream()
+    : state_(XXH3_createState(), [](XXH3_state_t* state) { XXH3_freeState(state); }) {
+  if (!state_) throw std::bad_alloc();
+  XXH3_128bits_reset(state_.get());
+}
+
+void DigestStream::update(std::string_view bytes) {
+  while (!bytes.empty()) {
+    if (in_block_ == Digest::kBlockSize) end_block();
+    const std::size_t count = std::min(bytes.size(), Digest::kBlockSize - in_block_);
+    XXH3_128bits_update(state_.get(), bytes.data(), count);
+    in_block_ += count;
+    bytes.remove_prefix(count);
+  }
+}
+
+void DigestStream::end_block() {
+  blocks_.push_back(digest_from(XXH3_128bits_digest(state_.get())));
+  XXH3_128bits_reset(state_.get());
+  in_block_ = 0;
+}
+
+Digest DigestStream::finish() {
+  end_block();
+  const Digest digest = Digest::of_blocks(blocks_);
+  blocks_.clear();
+  return digest;
+}
+
+std::string sha256_of_file(const File& file) {
+  Sha256 hash;
+  std::string buffer(Digest::kBlockSize, '\0');
+  for (std::uint64_t at = 0;
+       const std::size_t count = file.read_at(at, buffer.data(), buffer.size()); at += count) {
+    hash.update(std::string_view(buffer).substr(0, count));
+  }
+  return hash.hex();
 }
 
 Sha256::Sha256() : context_(EVP_MD_CTX_new(), EVP_MD_CTX_free) {

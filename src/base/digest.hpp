@@ -6,8 +6,12 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
+
+#include "base/file.hpp"
 
 struct evp_md_ctx_st;
+struct XXH3_state_s;
 
 namespace envpack {
 
@@ -29,6 +33,21 @@ struct DigestHash {
   std::size_t operator()(const Digest& digest) const;
 };
 
+/// Digests one file after another, each from pieces of any size.
+class DigestStream {
+ public:
+  DigestStream();
+  void update(std::string_view bytes);
+  Digest finish();
+
+ private:
+  void end_block();
+
+  std::unique_ptr<XXH3_state_s, void (*)(XXH3_state_s*)> state_;
+  std::size_t in_block_ = 0;
+  std::vector<Digest> blocks_;
+};
+
 class Sha256 {
  public:
   Sha256();
@@ -38,6 +57,9 @@ class Sha256 {
  private:
   std::unique_ptr<evp_md_ctx_st, void (*)(evp_md_ctx_st*)> context_;
 };
+
+/// In hexadecimal.
+std::string sha256_of_file(const File& file);
 
 /// The eight bytes of SipHash-c-d under a 16-byte key.
 std::string siphash(std::string_view key, std::string_view bytes, unsigned c, unsigned d);

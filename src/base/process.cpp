@@ -14,14 +14,6 @@
 namespace envpack {
 namespace {
 
-std::vector<char*> c_strings(const std::vector<std::string>& strings) {
-  std::vector<char*> pointers;
-  pointers.reserve(strings.size() + 1);
-  for (const std::string& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
-  pointers.push_back(nullptr);
-  return pointers;
-}
-
 // Sockets, since they have time-outs, and sending to a dead child need not raise SIGPIPE.
 std::array<File, 2> connected_pair(const std::string& name) {
   std::array<int, 2> ends{};
@@ -32,6 +24,14 @@ std::array<File, 2> connected_pair(const std::string& name) {
 }
 
 }  // namespace
+
+std::vector<char*> c_strings(const std::vector<std::string>& strings) {
+  std::vector<char*> pointers;
+  pointers.reserve(strings.size() + 1);
+  for (const std::string& text : strings) pointers.push_back(const_cast<char*>(text.c_str()));
+  pointers.push_back(nullptr);
+  return pointers;
+}
 
 Process::Process(const Command& command) {
   const std::string& program = command.arguments.at(0);

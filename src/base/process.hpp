@@ -46,6 +46,9 @@ struct Finished {
   std::string output;
 };
 
+/// The form that exec takes. It points into the strings.
+std::vector<char*> c_strings(const std::vector<std::string>& strings);
+
 /// Runs a command with no input.
 Finished run_command(const Command& command);
 

@@ -57,6 +57,23 @@ std::string python_bytes(std::string_view text) {
   return "b\"" + escape_all_but(text, " /.-+:,=@%", "\\x") + "\"";
 }
 
+std::vector<std::string> python_strings(std::string_view line) {
+  std::vector<std::string> values;
+  char quote = 0;
+  for (std::size_t at = 0; at < line.size(); ++at) {
+    if (quote == 0) {
+      if (line[at] != '\'' && line[at] != '"') continue;
+      quote = line[at];
+      values.emplace_back();
+    } else if (line[at] == quote) {
+      quote = 0;
+    } else {
+      values.back() += line[at] == '\\' && at + 1 < line.size() ? line[++at] : line[at];
+    }
+  }
+  return values;
+}
+
 std::string printable(std::string_view text) {
   std::string result;
   while (!text.empty()) {

@@ -2,6 +2,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 // Arbitrary bytes, written so that each destination takes them as text and nothing else.
 namespace envpack {
@@ -12,6 +13,8 @@ std::string shell_quote(std::string_view text);
 std::string fish_quote(std::string_view text);
 /// An ASCII bytes literal for Python 2 and 3.
 std::string python_bytes(std::string_view text);
+/// The values of the string literals in a line that Python's repr() wrote.
+std::vector<std::string> python_strings(std::string_view line);
 /// Valid UTF-8 with no control characters: anything else becomes \xNN.
 std::string printable(std::string_view text);
 /// As in the path of a URL: all but letters, digits and "/._-~+" becomes %NN.

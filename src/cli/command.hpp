@@ -12,5 +12,9 @@ using Action = std::function<int(const Console&)>;
 
 /// Each of these declares its options on a subcommand.
 Action define_pack(CLI::App& command);
+Action define_validate(CLI::App& command);
+Action define_flags(CLI::App& command);
+Action define_submit(CLI::App& command);
+Action define_explain(CLI::App& command);
 
 }  // namespace envpack::cli

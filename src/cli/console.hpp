@@ -12,6 +12,10 @@ struct Console {
   std::ostream& err;
   bool out_is_terminal = false;
   bool err_is_terminal = false;
+  bool allows_colour = false;
+
+  bool out_has_colour() const { return allows_colour && out_is_terminal; }
+  bool err_has_colour() const { return allows_colour && err_is_terminal; }
 };
 
 inline constexpr int kSuccess = 0;

@@ -24,7 +24,7 @@ Json json_of(std::span<const Finding> findings) {
                     {"path", json_text(finding.path)},
                     {"detail", json_text(finding.detail)},
                     {"cause", info.cause},
-                    {"symptom", info.symptom},
+                    {"symptom", json_text(finding.symptom)},
                     {"fix", info.fix}});
   }
   return list;
@@ -42,6 +42,23 @@ Json json_of(const Environment& environment) {
           {"platform", json_text(environment.platform)},
           {"python", json_text(environment.python)},
           {"packages", packages}};
+}
+
+Json json_texts(std::span<const std::string> texts) {
+  Json list = Json::array();
+  for (const std::string& text : texts) list.push_back(json_text(text));
+  return list;
+}
+
+Json json_of(const Requirements& requirements) {
+  return {{"platform", json_text(requirements.platform)},
+          {"python", json_text(requirements.python)},
+          {"glibc", json_text(requirements.glibc)},
+          {"glibc_file", json_text(requirements.glibc_file)},
+          {"glibcxx", json_text(requirements.glibcxx)},
+          {"glibcxx_file", json_text(requirements.glibcxx_file)},
+          {"libraries", json_texts(requirements.libraries)},
+          {"destination", json_text(requirements.destination)}};
 }
 
 std::string render_json(const Json& fields) {

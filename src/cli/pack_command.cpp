@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
+#include "base/file.hpp"
 #include "base/quote.hpp"
+#include "cli/cluster_flags.hpp"
 #include "cli/command.hpp"
 #include "cli/json.hpp"
 #include "cli/progress_bar.hpp"
@@ -21,9 +23,12 @@ struct PackArguments {
 };
 
 std::vector<std::string> submit_options(const PackResult& result, const PackOptions& options) {
-  const bool streamed = result.output == "-";
-  return spark_options({streamed ? "ARCHIVE.tar.gz" : result.output.string(), options.alias,
-                        result.interpreter, (result.prefix / "bin/python").string()});
+  // The source is the one Python on this machine that is sure to match.
+  const fs::path python =
+      result.prefix / (is_file(result.prefix / "bin/python") ? "bin/python" : "bin/python3");
+  const Shipment shipment{result.output == "-" ? "ARCHIVE.tar.gz" : result.output.string(),
+                          options.alias, result.interpreter, python.string()};
+  return find_submit_target(is_file(python) ? "client" : "yarn-cluster").recipe(shipment).options;
 }
 
 std::string pack_summary(const PackResult& result, const PackOptions& options, double seconds) {
@@ -38,10 +43,11 @@ std::string pack_summary(const PackResult& result, const PackOptions& options, d
 
   std::vector<std::string> command = submit_options(result, options);
   command.insert(command.begin(), "spark-submit");
+  if (is_file(result.prefix)) command.insert(command.begin() + 1, {"--deploy-mode", "cluster"});
   command.emplace_back("app.py");
-  return fmt::format("Packed {} into {}\n  {} -> {} in {:.1f} s\n\nRun a job with:\n{}", source,
+  return fmt::format("Packed {} into {}\n  {} -> {} in {:.1f} s\n{}\nRun a job with:\n{}", source,
                      output, content, render_size(result.archive_bytes), seconds,
-                     render_command(command, "  "));
+                     render_requirements(result.requirements), render_command(command, "  "));
 }
 
 Json pack_report(const PackResult& result, const PackOptions& options, double seconds) {
@@ -54,9 +60,9 @@ Json pack_report(const PackResult& result, const PackOptions& options, double se
                  {"content_size", result.content_bytes},
                  {"size", result.archive_bytes},
                  {"seconds", seconds},
-                 {"spark_options", Json::array()}};
-  for (const std::string& word : submit_options(result, options))
-    report["spark_options"].push_back(json_text(word));
+                 {"published", !options.dry_run && count(result.findings, Severity::error) == 0},
+                 {"requires", json_of(result.requirements)},
+                 {"spark_options", json_texts(submit_options(result, options))}};
   report.update(json_of(result.environment));
   report["bundled"] = Json::array();
   for (const Bundled& item : result.bundled) {
@@ -90,16 +96,20 @@ int run_pack(const PackArguments& arguments, const Console& console) {
     result = pack(options, progress);
     seconds = progress.seconds();
   }
+  const std::size_t errors = count(result.findings, Severity::error);
   if (arguments.json) {
     console.out << render_json(pack_report(result, options, seconds));
-    return kSuccess;
+    return errors == 0 ? kSuccess : kFailure;
   }
   for (const std::string& path : result.paths) console.out << printable(path) << '\n';
-  if (arguments.quiet) {
-    std::erase_if(result.findings,
-                  [](const Finding& finding) { return finding.severity == Severity::note; });
+  console.err << render_findings(arguments.quiet ? without_notes(result.findings) : result.findings,
+                                 console.err_has_colour());
+  if (errors > 0) {
+    throw Error(
+        "did not write " + result.output.string(),
+        fmt::format("it would not start on {}: {}", result.clusters, render_count(errors, "error")),
+        "mend that, or waive a finding with --ignore CODE");
   }
-  console.err << render_findings(result.findings);
   if (!arguments.quiet)
     console.err << render_bundled(result.bundled) << pack_summary(result, options, seconds);
   return kSuccess;
@@ -120,14 +130,14 @@ void add_filter_option(CLI::App& command, const char* name, const char* help, Fi
 Action define_pack(CLI::App& command) {
   const auto arguments = std::make_shared<PackArguments>();
   PackOptions& options = arguments->options;
-  command.option_defaults()->take_last();
+
   // An unset shell variable must not silently mean "the active environment".
   const CLI::Validator not_empty(
       [](std::string& text) { return text.empty() ? "it is empty" : ""; }, "");
 
   command
       .add_option("-p,--prefix", arguments->prefix,
-                  "The environment's directory (default: the active one)")
+                  "The environment's directory, or an archive (default: the active one)")
       ->type_name("PATH")
       ->check(not_empty);
   command
@@ -157,6 +167,8 @@ Action define_pack(CLI::App& command) {
       ->type_name("PATH");
   command.add_flag("--ignore-editable-packages", options.ignore_editable_packages,
                    "Leave editable installs as they are");
+  command.add_flag("--trust", options.trust,
+                   "Run the activation scripts and Python of a source archive");
   command.add_flag("--compile", options.compile,
                    "Add missing bytecode, with the environment's Python");
   command.add_option("--compress-level", options.compress_level, "0 to 9 (default: 2)")
@@ -171,6 +183,7 @@ Action define_pack(CLI::App& command) {
                    "List the entries and findings, and write nothing");
   command.add_flag("--json", arguments->json, "Print the result as JSON");
   command.add_flag("-q,--quiet", arguments->quiet, "Print only warnings and errors");
+  add_cluster_options(command, options.cluster);
   return [arguments](const Console& console) { return run_pack(*arguments, console); };
 }
 

@@ -39,6 +39,9 @@ std::string progress_line(std::uint64_t done_bytes, std::uint64_t total_bytes, d
   const auto done = static_cast<double>(done_bytes);
   const double total = std::max({static_cast<double>(total_bytes), done, 1.0});
   const double rate = std::max(done, 1.0) / std::max(seconds, 1e-3);
+  if (total_bytes == 0)
+    return fmt::format("{} read, {}/s", render_size(done_bytes),
+                       render_size(static_cast<std::uint64_t>(rate)));
   return fmt::format("[{:<{}}] {} of {}, {}/s, {:.0f} s left",
                      std::string(static_cast<std::size_t>(kWidth * done / total), '#'), kWidth,
                      render_size(done_bytes), render_size(total_bytes),

@@ -26,6 +26,14 @@ class ProgressBar : public Progress {
   double drawn_at_ = -1;
 };
 
+/// Runs `work` with a bar that is gone when it returns.
+template <typename Work>
+auto with_progress(const Console& console, Work work, bool quiet = false) {
+  ProgressBar bar(console, quiet);
+  return work(bar);
+}
+
+/// A total of 0 is not known.
 std::string progress_line(std::uint64_t done_bytes, std::uint64_t total_bytes, double seconds);
 
 }  // namespace envpack::cli

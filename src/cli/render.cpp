@@ -21,20 +21,21 @@ std::string wrap(std::string_view text, std::string_view indent) {
   return line.empty() ? result : result + line + "\n";
 }
 
-std::string render_case(const Finding& finding) {
-  const bool both = !finding.path.empty() && !finding.detail.empty();
-  return printable(both ? fmt::format("{} ({})", finding.path, finding.detail)
-                        : finding.path + finding.detail);
+std::string painted(std::string_view text, Severity severity, bool colour) {
+  const int hue = severity == Severity::error ? 31 : severity == Severity::warning ? 33 : 36;
+  return colour ? fmt::format("\033[1;{}m{}\033[0m", hue, text) : std::string(text);
 }
 
-std::string render_group(const std::vector<const Finding*>& group) {
+std::string render_group(const std::vector<const Finding*>& group, bool colour) {
   constexpr std::size_t kMostShown = 10;
   const CodeInfo& info = describe(group[0]->code);
-  std::string text = fmt::format("{}[{}] ", to_string(group[0]->severity), info.name);
+  const Finding& first = *group[0];
+  std::string text =
+      painted(fmt::format("{}[{}]", to_string(first.severity), info.name), first.severity, colour);
   if (group.size() == 1) {
-    text += render_case(*group[0]) + "\n";
+    text += (render_case(first).empty() ? "" : " ") + render_case(first) + "\n";
   } else {
-    text += render_count(group.size(), "case") + "\n";
+    text += " " + render_count(group.size(), "case") + "\n";
     for (std::size_t index = 0; index < std::min(group.size(), kMostShown); ++index) {
       text += "    " + render_case(*group[index]) + "\n";
     }
@@ -43,28 +44,58 @@ std::string render_group(const std::vector<const Finding*>& group) {
     }
   }
   text += wrap(info.cause, "  ");
-  if (!info.symptom.empty())
-    text += wrap(fmt::format("The cluster would show: {}", info.symptom), "  ");
+  if (!first.symptom.empty())
+    text += wrap("The cluster would show: " + printable(first.symptom), "  ");
   if (!info.fix.empty()) text += wrap(fmt::format("fix: {}", info.fix), "  ");
   return text + "\n";
 }
 
 }  // namespace
 
-std::string render_error(const Error& error) {
-  std::string text = "error: " + printable(error.what()) + "\n";
+std::string render_case(const Finding& finding) {
+  const bool both = !finding.path.empty() && !finding.detail.empty();
+  return printable(both ? fmt::format("{} ({})", finding.path, finding.detail)
+                        : finding.path + finding.detail);
+}
+
+std::vector<Finding> without_notes(std::vector<Finding> findings) {
+  std::erase_if(findings,
+                [](const Finding& finding) { return finding.severity == Severity::note; });
+  return findings;
+}
+
+std::string render_requirements(const Requirements& requirements) {
+  std::string text;
+  const auto line = [&](const std::string& value, const std::string& words) {
+    if (!value.empty()) text += "  " + printable(words) + "\n";
+  };
+  line(requirements.platform, requirements.platform);
+  line(requirements.glibc,
+       fmt::format("glibc {} or later (set by {})", requirements.glibc, requirements.glibc_file));
+  line(requirements.glibcxx, fmt::format("libstdc++ with GLIBCXX_{} (set by {})",
+                                         requirements.glibcxx, requirements.glibcxx_file));
+  const std::string libraries = fmt::format("{}", fmt::join(requirements.libraries, ", "));
+  line(libraries, "from the node, for some modules: " + libraries);
+  line(requirements.python, fmt::format("Python {} on the driver", requirements.python));
+  line(requirements.destination, "to be unpacked at " + requirements.destination);
+  return text.empty() ? "It requires nothing that could be determined.\n" : "It requires:\n" + text;
+}
+
+std::string render_error(const Error& error, bool colour) {
+  std::string text =
+      painted("error:", Severity::error, colour) + " " + printable(error.what()) + "\n";
   if (!error.cause().empty()) text += "  cause: " + printable(error.cause()) + "\n";
   if (!error.hint().empty()) text += "  hint: " + printable(error.hint()) + "\n";
   return text;
 }
 
-std::string render_findings(std::span<const Finding> findings) {
+std::string render_findings(std::span<const Finding> findings, bool colour) {
   std::map<std::pair<int, Code>, std::vector<const Finding*>> groups;
   for (const Finding& finding : findings) {
     groups[{-static_cast<int>(finding.severity), finding.code}].push_back(&finding);
   }
   std::string text;
-  for (const auto& [key, group] : groups) text += render_group(group);
+  for (const auto& [key, group] : groups) text += render_group(group, colour);
   return text;
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "envpack/cluster.hpp"
 #include "envpack/environment.hpp"
 #include "envpack/error.hpp"
 #include "envpack/finding.hpp"
@@ -12,9 +13,13 @@
 // Text for people. Whatever comes from a file or a user passes through printable().
 namespace envpack::cli {
 
-std::string render_error(const Error& error);
+std::string render_error(const Error& error, bool colour);
 /// Grouped by code, the gravest first. Each group is followed by a blank line.
-std::string render_findings(std::span<const Finding> findings);
+std::string render_findings(std::span<const Finding> findings, bool colour);
+/// Its path and detail.
+std::string render_case(const Finding& finding);
+std::vector<Finding> without_notes(std::vector<Finding> findings);
+std::string render_requirements(const Requirements& requirements);
 /// Such as "215 MB".
 std::string render_size(std::uint64_t bytes);
 /// Such as "21,500 entries", with the plural if given, or else with an "s".

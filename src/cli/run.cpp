@@ -3,41 +3,123 @@
 #include <fmt/format.h>
 #include <algorithm>
 
+#include "base/entry_path.hpp"
+#include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/render.hpp"
+#include "cli/suggest.hpp"
 #include "envpack/error.hpp"
 #include "envpack/version.hpp"
 
 namespace envpack::cli {
 namespace {
 
-int parse_and_run(std::vector<std::string> arguments, const Console& console) {
-  const std::string version_line = fmt::format("envpack {}", version());
-  CLI::App app("Packs Python environments into archives that work where they land.", "envpack");
-  app.set_version_flag("--version", version_line);
-  app.require_subcommand(0, 1);
-  std::vector<std::pair<CLI::App*, Action>> commands;
-  const auto add = [&](const char* name, const char* summary, Action (*define)(CLI::App&)) {
-    CLI::App* command = app.add_subcommand(name, summary);
-    commands.emplace_back(command, define(*command));
-    command->set_version_flag("--version", version_line);
-  };
-  add("pack", "Pack an environment into an archive", define_pack);
+struct CommandInfo {
+  const char* name;
+  const char* summary;
+  const char* examples;
+  Action (*define)(CLI::App&);
+  int status_on_error = kFailure;
+};
 
-  arguments.erase(arguments.begin());
+constexpr const char* kTopExamples =
+    "  envpack pack -n analytics -o env.tar.gz\n"
+    "  envpack validate env.tar.gz --target yarn\n"
+    "  envpack submit env.tar.gz -- --master yarn app.py\n";
+
+constexpr CommandInfo kCommands[] = {
+    {"pack", "Pack an environment, or repair another tool's archive",
+     "  envpack pack -n analytics -o env.tar.gz\n"
+     "  envpack pack -p .venv --target yarn --glibc 2.28\n"
+     "  envpack pack -p broken.zip -o fixed.tar.gz\n",
+     define_pack},
+    {"validate", "Say whether an archive will start on a cluster, and if not, why",
+     "  envpack validate env.tar.gz\n"
+     "  envpack validate 'env.zip#py' --target k8s --spark 3.5 --python ./py/bin/python\n"
+     "  envpack validate env.tar.gz --run --import pandas --strict\n",
+     define_validate, kCannotRun},
+    {"flags", "Print the options that hand an archive to a cluster",
+     "  envpack flags env.tar.gz --for yarn-cluster\n"
+     "  envpack flags env.tar.gz --for k8s-cluster --uri s3a://bucket/envs/\n",
+     define_flags},
+    {"submit", "Run spark-submit with those options",
+     "  envpack submit env.tar.gz -- --master yarn --deploy-mode cluster app.py\n"
+     "  envpack submit env.tar.gz --print -- --master 'local[2]' app.py\n",
+     define_submit},
+    {"explain", "Explain a finding, or list the causes of a cluster's message",
+     "  envpack explain zip-loses-modes\n"
+     "  envpack explain 'error=13'\n",
+     define_explain},
+};
+
+/// Help that opens with examples.
+class ExamplesFirst : public CLI::Formatter {
+ public:
+  explicit ExamplesFirst(const char* examples) : examples_(examples) { column_width(32); }
+
+  std::string make_description(const CLI::App* app) const override {
+    return fmt::format("Examples:\n{}\n{}.\n\n", examples_, app->get_description());
+  }
+
+ private:
+  const char* examples_;
+};
+
+UsageError usage_error(const CLI::App& app, const CLI::ParseError& error) {
+  const auto chosen = app.get_subcommands();
+  const CLI::App& command = chosen.empty() ? app : *chosen[0];
+  const std::string help =
+      fmt::format("see `envpack {}--help`", chosen.empty() ? "" : command.get_name() + " ");
+  const std::vector<std::string> extras = app.remaining(true);
+  if (extras.empty()) return UsageError(error.what(), "", help);
+
+  const std::string typed =
+      extras[0].substr(0, extras[0].starts_with('-') ? extras[0].find('=') : npos);
+  std::vector<std::string> choices;
+  for (const CLI::Option* option : command.get_options()) {
+    for (const std::string& name : option->get_lnames()) choices.push_back("--" + name);
+  }
+  for (const CLI::App* other : command.get_subcommands({})) choices.push_back(other->get_name());
+  const std::string_view what = typed.starts_with('-') ? "unknown option"
+                                : chosen.empty()       ? "unknown command"
+                                                       : "unexpected argument";
+  return UsageError(fmt::format("{} {}", what, typed), "",
+                    suggestion(typed, choices).value_or(help));
+}
+
+int parse_and_run(std::vector<std::string> arguments, const Console& console,
+                  int& status_on_error) {
+  const std::string version_line = fmt::format("envpack {}", version());
+  CLI::App app("Packs Python environments into archives that work where they land", "envpack");
+  app.formatter(std::make_shared<ExamplesFirst>(kTopExamples));
+  app.set_version_flag("--version", version_line, "Print the version and exit");
+  app.require_subcommand(0, 1);
+  app.option_defaults()->take_last();
+  std::vector<Action> actions;
+  for (const CommandInfo& info : kCommands) {
+    CLI::App* command = app.add_subcommand(info.name, info.summary);
+    command->formatter(std::make_shared<ExamplesFirst>(info.examples));
+    command->set_version_flag("--version", version_line, "Print the version and exit");
+    actions.push_back(info.define(*command));
+  }
+
+  if (is_one_of(name_of(arguments[0]), {"conda-pack", "venv-pack"})) {
+    arguments[0] = "pack";
+  } else {
+    arguments.erase(arguments.begin());
+  }
   std::ranges::reverse(arguments);
   try {
     app.parse(arguments);
   } catch (const CLI::Success& request) {
     return app.exit(request, console.out, console.err);
   } catch (const CLI::ParseError& error) {
-    const auto chosen = app.get_subcommands();
-    throw UsageError(
-        error.what(), "",
-        fmt::format("see `envpack {}--help`", chosen.empty() ? "" : chosen[0]->get_name() + " "));
+    throw usage_error(app, error);
   }
-  for (const auto& [command, action] : commands) {
-    if (command->parsed()) return action(console);
+  for (std::size_t index = 0; index < actions.size(); ++index) {
+    if (!app.got_subcommand(kCommands[index].name)) continue;
+    status_on_error = kCommands[index].status_on_error;
+    return actions[index](console);
   }
   console.err << app.help();
   return kCannotRun;
@@ -46,19 +128,20 @@ int parse_and_run(std::vector<std::string> arguments, const Console& console) {
 }  // namespace
 
 int run(std::vector<std::string> arguments, const Console& console) {
+  int status_on_error = kFailure;
   try {
-    const int status = parse_and_run(std::move(arguments), console);
+    const int status = parse_and_run(std::move(arguments), console, status_on_error);
     if (!console.out.flush()) throw Error("cannot write standard output");
     return status;
   } catch (const UsageError& error) {
-    console.err << render_error(error);
+    console.err << render_error(error, console.err_has_colour());
     return kCannotRun;
   } catch (const Error& error) {
-    console.err << render_error(error);
+    console.err << render_error(error, console.err_has_colour());
   } catch (const std::exception& error) {
-    console.err << render_error(Error(error.what()));
+    console.err << render_error(Error(error.what()), console.err_has_colour());
   }
-  return kFailure;
+  return status_on_error;
 }
 
 }  // namespace envpack::cli

@@ -7,10 +7,7 @@
 namespace envpack {
 
 Compiler::Compiler(const Inventory& inventory) {
-  if (inventory.interpreter.arguments.empty()) {
-    command_.arguments = {""};
-    return;
-  }
+  if (inventory.interpreter.arguments.empty()) return;
   command_ = inventory.interpreter;
   // No site.py, so no package's start-up code runs. The hash seed orders the items of set
   // constants.
@@ -35,6 +32,8 @@ std::unique_ptr<Compiler::Server> Compiler::take_server() {
     }
   }
   try {
+    if (command_.arguments.empty())
+      throw Error("", "an archive's Python runs only with --trust or --compile");
     if (!server) server = std::make_unique<Server>(command_);
     if (server->magic.empty()) server->magic = server->process.receive(4);
     if (server->magic.size() == 4 && server->magic.ends_with("\r\n")) return server;

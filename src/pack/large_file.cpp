@@ -11,31 +11,38 @@ LargeFile::LargeFile(const Entry& entry, const Plan& plan) : source_(entry, plan
   const std::string head = source_.read(0, kShebangReach);
   traits_ = source_.traits(head);
   if (is_elf(head)) source_.reshape_elf(nullptr);
-  if (auto text = relocate_large_text(reader(), source_.size(), traits_, plan.relocation)) {
+  if (auto text = relocate_large_text(source_.reader(), source_.size(), traits_, plan.relocation)) {
     early_ = std::move(*text);
   } else {
     early_ = rewrite_shebang(head, traits_, plan.relocation);
-    binary_.emplace(reader(), traits_, plan.relocation);
+    binary_.emplace(source_.reader(), traits_, plan.relocation);
   }
   header_ = {entry.path, EntryType::file, traits_.executable ? 0755U : 0644U,
              patched_size(source_.size(), early_.patches)};
   digests_.resize((header_.size + Digest::kBlockSize - 1) / Digest::kBlockSize);
   block_notes_.resize(digests_.size());
+  const std::span<const Patch> patches =
+      is_elf(head) && binary_ ? binary_->search_paths() : early_.patches;
+  facts_ = content_facts(header_.path, header_.size, [&](std::uint64_t offset, std::size_t size) {
+    std::string bytes;
+    render_patched(patches, offset, std::min(offset + size, header_.size), bytes);
+    return bytes;
+  });
 }
 
 std::string_view LargeFile::render(std::size_t index, std::string& buffer) {
   const std::uint64_t begin = index * Digest::kBlockSize;
   const std::uint64_t end = std::min(begin + Digest::kBlockSize, header_.size);
-  const std::string_view block =
-      binary_ ? render_binary(index, begin, end, buffer) : render_text(begin, end, buffer);
+  const std::string_view block = binary_ ? render_binary(index, begin, end, buffer)
+                                         : render_patched(early_.patches, begin, end, buffer);
   digests_[index] = Digest::of(block);
   return block;
 }
 
-std::string_view LargeFile::render_text(std::uint64_t begin, std::uint64_t end,
-                                        std::string& buffer) const {
+std::string_view LargeFile::render_patched(std::span<const Patch> patches, std::uint64_t begin,
+                                           std::uint64_t end, std::string& buffer) const {
   buffer.clear();
-  append_patched(early_.patches, begin, end, buffer, [&](std::uint64_t offset, std::size_t size) {
+  append_patched(patches, begin, end, buffer, [&](std::uint64_t offset, std::size_t size) {
     buffer += source_.read(offset, size);
   });
   return buffer;

@@ -6,6 +6,7 @@
 #include "base/digest.hpp"
 #include "pack/source_file.hpp"
 #include "relocate/binary.hpp"
+#include "validate/facts.hpp"
 
 namespace envpack {
 
@@ -16,7 +17,7 @@ class LargeFile {
   LargeFile(const Entry& entry, const Plan& plan);
 
   const Header& header() const { return header_; }
-  ReadAt reader() const { return source_.reader(); }
+  const std::shared_ptr<const ContentFacts>& facts() const { return facts_; }
   std::size_t block_count() const { return digests_.size(); }
 
   /// Block number `index` of the file as it goes into the archive. It lies within `buffer`.
@@ -28,7 +29,8 @@ class LargeFile {
   std::vector<Finding> findings() const;
 
  private:
-  std::string_view render_text(std::uint64_t begin, std::uint64_t end, std::string& buffer) const;
+  std::string_view render_patched(std::span<const Patch> patches, std::uint64_t begin,
+                                  std::uint64_t end, std::string& buffer) const;
   std::string_view render_binary(std::size_t index, std::uint64_t begin, std::uint64_t end,
                                  std::string& buffer);
 
@@ -40,6 +42,7 @@ class LargeFile {
   std::optional<BinaryRelocator> binary_;
   std::vector<Rewrite> block_notes_;
   std::vector<Digest> digests_;
+  std::shared_ptr<const ContentFacts> facts_;
 };
 
 }  // namespace envpack

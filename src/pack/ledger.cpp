@@ -4,24 +4,22 @@
 
 namespace envpack {
 
-void Ledger::add(const Header& header, std::uint64_t content_size, const Digest& digest,
-                 const std::vector<AnchorSpan>& spans, const std::vector<Finding>& more) {
-  ++entries;
-  content_bytes += content_size;
-  if (keep_paths) paths.push_back(header.path);
-  if (header.type == EntryType::file || header.type == EntryType::hard_link) {
-    digests += format_digest_line(header.path, digest);
-  }
+void Ledger::add(EntryFacts entry, const std::vector<AnchorSpan>& spans,
+                 const std::vector<Finding>& more) {
+  const Header& header = entries.emplace_back(std::move(entry)).header;
+  content_bytes += header.size;
+  if (header.type == EntryType::file)
+    digests += format_digest_line(header.path, entries.back().digest);
   for (const AnchorSpan& span : spans) anchors += format_anchor_line(header.path, span);
   findings.insert(findings.end(), more.begin(), more.end());
 }
 
 void Ledger::append(Ledger&& later) {
-  entries += later.entries;
+  std::ranges::move(later.entries, std::back_inserter(entries));
   content_bytes += later.content_bytes;
   anchors += later.anchors;
   digests += later.digests;
-  std::ranges::move(later.paths, std::back_inserter(paths));
+  std::ranges::move(later.bytecode_left_out, std::back_inserter(bytecode_left_out));
   std::ranges::move(later.findings, std::back_inserter(findings));
 }
 

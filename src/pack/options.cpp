@@ -2,12 +2,14 @@
 
 #include <fmt/format.h>
 #include <algorithm>
+#include <boost/filesystem/operations.hpp>
 
 #include "base/cores.hpp"
 #include "base/output.hpp"
 #include "base/quote.hpp"
 #include "base/text.hpp"
 #include "scan/locate.hpp"
+#include "validate/judgement.hpp"
 
 namespace envpack {
 namespace {
@@ -51,6 +53,11 @@ std::int64_t entry_time(std::optional<std::int64_t> time) {
 
 }  // namespace
 
+fs::path scratch_directory(const PackOptions& options) {
+  const bool has_file = !options.dry_run && !is_stream(options.output);
+  return has_file ? absolute_path(options.output).parent_path() : fs::temp_directory_path();
+}
+
 PackOptions complete_options(PackOptions options) {
   check_alias(options.alias);
   options.dest_prefix = checked_destination(options.dest_prefix);
@@ -61,6 +68,7 @@ PackOptions complete_options(PackOptions options) {
                      "it must be an absolute path",
                      "give the directory that holds the nodes' bin/python, such as /usr");
   }
+  options.cluster = complete_cluster_options(options.cluster);
   options.time = entry_time(options.time);
   options.threads = std::min(options.threads == 0 ? usable_cores() : options.threads, kMostThreads);
   options.compress_level = options.compress_level.value_or(kDefaultLevel);
@@ -70,6 +78,9 @@ PackOptions complete_options(PackOptions options) {
   }
   options.prefix = locate_environment(options.prefix, options.name);
   if (options.output.empty()) {
+    if (is_file(options.prefix))
+      throw UsageError("cannot repair " + options.prefix.string() + " in place", "",
+                       "name the new archive with --output");
     const std::string name = options.prefix.filename().string();
     options.output = name.substr(name.starts_with('.') ? 1 : 0) + ".tar.gz";
   }

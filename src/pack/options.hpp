@@ -8,4 +8,7 @@ namespace envpack {
 /// a value that could never work.
 PackOptions complete_options(PackOptions options);
 
+/// Where files may be put for a while: beside the output, since /tmp may be small.
+boost::filesystem::path scratch_directory(const PackOptions& options);
+
 }  // namespace envpack

@@ -2,31 +2,49 @@
 
 #include "pack/options.hpp"
 #include "pack/pipeline.hpp"
+#include "pack/source.hpp"
 #include "pack/target.hpp"
-#include "scan/scan.hpp"
+#include "validate/judgement.hpp"
 
 namespace envpack {
+namespace {
 
-PackResult pack(const PackOptions& given, Progress& progress) {
-  const PackOptions options = complete_options(given);
-  Inventory inventory = scan(
-      options.prefix, {options.threads, options.python_prefix, options.ignore_editable_packages});
-  Target target(options);
-  const Plan plan(std::move(inventory), options);
-  Ledger ledger =
-      write_entries(plan, target.writer(), {options.threads, options.dry_run}, progress);
-
+/// Applies validate's rules to what was written.
+PackResult check_output(const Plan& plan, Ledger ledger, const PackOptions& options) {
+  const Facts facts{is_stream(options.output) ? "" : options.output.filename().string(),
+                    Format::tar_gz, "", std::move(ledger.entries)};
+  ValidateResult judged =
+      judge(facts, {.alias = options.alias, .cluster = options.cluster, .adapt = true});
   PackResult result{.prefix = options.prefix,
                     .output = options.output,
                     .environment = plan.inventory.environment,
-                    .interpreter = plan.relocation.has_entry("bin/python") ? "bin/python" : "",
-                    .entries = ledger.entries,
+                    .interpreter = std::move(judged.interpreter),
+                    .entries = facts.entries.size(),
                     .content_bytes = ledger.content_bytes,
+                    .requirements = std::move(judged.requirements),
+                    .clusters = std::move(judged.clusters),
                     .bundled = plan.inventory.bundled,
-                    .findings = plan.inventory.findings,
-                    .paths = std::move(ledger.paths)};
+                    .findings = std::move(judged.findings)};
+  result.findings.insert(result.findings.end(), plan.inventory.findings.begin(),
+                         plan.inventory.findings.end());
   result.findings.insert(result.findings.end(), ledger.findings.begin(), ledger.findings.end());
-  result.archive_bytes = target.publish();
+  waive_and_merge(result.findings, options.cluster);
+  if (options.dry_run) {
+    for (const EntryFacts& entry : facts.entries) result.paths.push_back(entry.header.path);
+  }
+  return result;
+}
+
+}  // namespace
+
+PackResult pack(const PackOptions& given, Progress& progress) {
+  const PackOptions options = complete_options(given);
+  Target target(options);
+  Source source;
+  const Plan plan(source.scan(options, progress), options);
+  PackResult result =
+      check_output(plan, write_entries(plan, target.writer(), options.threads, progress), options);
+  if (count(result.findings, Severity::error) == 0) result.archive_bytes = target.publish();
   return result;
 }
 

@@ -3,6 +3,7 @@
 // duplicates, and appending the result.
 #include "pack/pipeline.hpp"
 
+#include <fmt/format.h>
 #include <unordered_map>
 
 #include "base/parallel.hpp"
@@ -38,18 +39,18 @@ class DuplicateFinder {
 
 class Pipeline {
  public:
-  Pipeline(const Plan& plan, ArchiveWriter& writer, const PipelineOptions& options,
-           Progress& progress)
+  Pipeline(const Plan& plan, ArchiveWriter& writer, unsigned threads, Progress& progress)
       : plan_(plan),
         writer_(writer),
-        options_(options),
+        threads_(threads),
         progress_(progress),
         compiler_(plan.inventory),
-        batches_(plan, options.threads),
-        lanes_(options.threads) {}
+        batches_(plan, threads),
+        lanes_(threads) {}
 
   Ledger run() {
-    parallel_for(batches_.all.size(), options_.threads, [&](std::size_t number, unsigned thread) {
+    ledger_.entries.reserve(plan_.inventory.tree.size() + 2);
+    parallel_for(batches_.all.size(), threads_, [&](std::size_t number, unsigned thread) {
       try {
         process(number, lanes_[thread]);
       } catch (...) {
@@ -58,7 +59,7 @@ class Pipeline {
         throw;
       }
     });
-    report_compiler_failure();
+    report_on_bytecode();
     write_list(kAnchorsPath, std::exchange(ledger_.anchors, {}));
     write_list(kDigestsPath, std::exchange(ledger_.digests, {}));
     return std::move(ledger_);
@@ -72,12 +73,12 @@ class Pipeline {
 
   void process(std::size_t number, Lane& lane) {
     // This bounds the memory held by finished batches that wait for a slow one.
-    const std::size_t lead = 2 * options_.threads + 6;
+    const std::size_t lead = 2 * threads_ + 6;
     if (number > lead) appending_.wait_for(number - lead);
     if (!lane.encoder) lane.encoder = writer_.make_encoder();
 
     const Batch& batch = batches_.all[number];
-    Ledger ledger{options_.keep_paths};
+    Ledger ledger;
     ArchiveWriter::Append append = batch.large != nullptr
                                        ? encode_block(number, batch, lane)
                                        : encode_entries(number, batch, lane, ledger);
@@ -88,8 +89,8 @@ class Pipeline {
           const LargeFile* file = batch.large;
           if (file != nullptr &&
               (batch.duplicate_of != nullptr || batch.block + 1 == file->block_count())) {
-            ledger_.add(file->header(), file->header().size, file->digest(), file->anchors(),
-                        file->findings());
+            ledger_.add({file->header(), {plan_.time}, file->digest(), "", file->facts()},
+                        file->anchors(), file->findings());
           }
           progress_.update(done_bytes_ += batch.bytes, batches_.total_bytes);
         });
@@ -120,9 +121,12 @@ class Pipeline {
     for (std::size_t index = batch.first; index < batch.end; ++index) {
       const Entry& entry = plan_.inventory.tree[index];
       auto loaded = loader.load(entry);
-      if (!loaded) continue;
+      if (!loaded) {
+        if (!entry.to_compile) ledger.bytecode_left_out.push_back(entry.path);
+        continue;
+      }
       const Digest digest = Digest::of(loaded->data);
-      ledger.add(loaded->header, loaded->data.size(), digest, loaded->anchors, loaded->findings);
+      ledger.add(facts_of(loaded->header, loaded->data, digest), loaded->anchors, loaded->findings);
       items.push_back({&entry, std::move(*loaded), digest});
     }
 
@@ -141,7 +145,19 @@ class Pipeline {
     return lane.encoder->encode(pieces);
   }
 
-  void report_compiler_failure() {
+  EntryFacts facts_of(const Header& header, std::string_view data, const Digest& digest) const {
+    return {header,
+            {plan_.time},
+            digest,
+            "",
+            data.empty() ? nullptr : content_facts(header.path, data.size(), reader_of(data))};
+  }
+
+  void report_on_bytecode() {
+    if (const std::size_t count = ledger_.bytecode_left_out.size(); count > 0 && !plan_.compile) {
+      ledger_.findings.push_back({Code::bytecode_left_out, ledger_.bytecode_left_out[0],
+                                  count == 1 ? "" : fmt::format("and {} more", count - 1)});
+    }
     const auto failure = compiler_.failure();
     if (!failure) return;
     if (plan_.compile) {
@@ -158,19 +174,19 @@ class Pipeline {
     const std::size_t blocks =
         std::max<std::size_t>(1, (text.size() + Digest::kBlockSize - 1) / Digest::kBlockSize);
     Sequence sequence;
-    parallel_for(blocks, options_.threads, [&](std::size_t block, unsigned thread) {
+    parallel_for(blocks, threads_, [&](std::size_t block, unsigned thread) {
       Lane& lane = lanes_[thread];
       if (!lane.encoder) lane.encoder = writer_.make_encoder();
       const std::size_t offset = block * Digest::kBlockSize;
       const Piece piece{header, offset, std::string_view(text).substr(offset, Digest::kBlockSize)};
       sequence.post(block, lane.encoder->encode({&piece, 1}));
     });
-    ledger_.add(header, text.size(), Digest::of(text), {}, {});
+    ledger_.add(facts_of(header, text, Digest::of(text)), {}, {});
   }
 
   const Plan& plan_;
   ArchiveWriter& writer_;
-  const PipelineOptions& options_;
+  unsigned threads_;
   Progress& progress_;
   Compiler compiler_;
   Batches batches_;
@@ -178,15 +194,15 @@ class Pipeline {
   Sequence linking_;
   Sequence appending_;
   DuplicateFinder duplicates_;
-  Ledger ledger_{options_.keep_paths};
+  Ledger ledger_;
   std::uint64_t done_bytes_ = 0;
 };
 
 }  // namespace
 
-Ledger write_entries(const Plan& plan, ArchiveWriter& writer, const PipelineOptions& options,
+Ledger write_entries(const Plan& plan, ArchiveWriter& writer, unsigned threads,
                      Progress& progress) {
-  return Pipeline(plan, writer, options, progress).run();
+  return Pipeline(plan, writer, threads, progress).run();
 }
 
 }  // namespace envpack

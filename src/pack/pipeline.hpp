@@ -7,13 +7,7 @@
 
 namespace envpack {
 
-struct PipelineOptions {
-  unsigned threads = 1;
-  bool keep_paths = false;
-};
-
 /// Reads, relocates and writes every entry of a plan. The archive is left for the caller to finish.
-Ledger write_entries(const Plan& plan, ArchiveWriter& writer, const PipelineOptions& options,
-                     Progress& progress);
+Ledger write_entries(const Plan& plan, ArchiveWriter& writer, unsigned threads, Progress& progress);
 
 }  // namespace envpack

@@ -1,16 +1,13 @@
 #include "pack/plan.hpp"
 
-#include <boost/filesystem/operations.hpp>
-
 #include "base/digest.hpp"
-#include "base/output.hpp"
 #include "base/text.hpp"
+#include "pack/options.hpp"
 #include "pack/runtime_files.hpp"
 #include "pack/selection.hpp"
 #include "relocate/bytecode.hpp"
 #include "scan/bundle_data.hpp"
 #include "scan/bundle_libraries.hpp"
-#include "scan/links.hpp"
 
 namespace envpack {
 namespace {
@@ -95,22 +92,13 @@ Relocation::Mode relocation_mode(const std::string& destination) {
                                                               : Relocation::Mode::mixed;
 }
 
-void report_leaving_links(Inventory& inventory) {
-  for (const Entry& entry : inventory.tree) {
-    if (leaves_tree(entry, inventory.tree) && entry.path != inventory.python.executable) {
-      inventory.findings.push_back({Code::link_outside, entry.path, "-> " + entry.link});
-    }
-  }
-}
-
 }  // namespace
 
 Plan::Plan(Inventory scanned, const PackOptions& options)
-    : inventory(std::move(scanned)), time(*options.time), compile(options.compile) {
-  const bool has_file = !options.dry_run && !is_stream(options.output);
-  scratch_directory =
-      has_file ? absolute_path(options.output).parent_path() : fs::temp_directory_path();
-
+    : inventory(std::move(scanned)),
+      time(*options.time),
+      compile(options.compile),
+      scratch_directory(envpack::scratch_directory(options)) {
   drop_what_never_belongs(inventory, options.output);
   Selection selection(options.filters);
   selection.apply(inventory);
@@ -123,11 +111,11 @@ Plan::Plan(Inventory scanned, const PackOptions& options)
   }
   selection.report(inventory);
   complete_interpreter(inventory);
-  report_leaving_links(inventory);
 
   const std::string& destination = options.dest_prefix;
   manifest = {inventory.environment, options.alias,
-              destination.empty() ? choose_anchor(inventory) : 0, destination};
+              destination.empty() ? choose_anchor(inventory) : 0, destination,
+              inventory.activation};
   relocation = {PrefixMatcher(inventory.spellings), relocation_mode(destination),
                 destination.empty() ? anchor_path(manifest.anchor) : destination,
                 inventory.python.version, [this](std::string_view path) {

@@ -20,7 +20,6 @@ struct Plan {
   Relocation relocation;
   std::int64_t time;
   bool compile;
-  /// Where a file may be put for a while: beside the output, since /tmp may be small.
   fs::path scratch_directory;
 };
 

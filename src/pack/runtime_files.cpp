@@ -148,8 +148,9 @@ bool is_from_earlier_pack(const Entry& entry, const Inventory& inventory) {
     return parent_of(source) == inventory.python.stdlib &&
            contains(inventory.read(source), kHookModule);
   }
-  return entry.path == kManifestDirectory || entry.path == "bin/conda-unpack" ||
-         name.starts_with(kHookModule) || name.starts_with(kHookStarter);
+  return name.starts_with(".envpack-") || entry.path == kManifestDirectory ||
+         entry.path == "bin/conda-unpack" || name.starts_with(kHookModule) ||
+         name.starts_with(kHookStarter);
 }
 
 }  // namespace envpack

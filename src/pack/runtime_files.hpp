@@ -12,7 +12,8 @@ namespace envpack {
 std::vector<Entry> runtime_files(const Inventory& inventory, const Manifest& manifest,
                                  const Relocation& relocation);
 
-/// Whether an entry is one that an earlier pack added, and that this one makes anew.
+/// Whether an entry is envpack's own: a staged output, or what an earlier pack added and this one
+/// makes anew.
 bool is_from_earlier_pack(const Entry& entry, const Inventory& inventory);
 
 }  // namespace envpack

@@ -28,6 +28,9 @@ class BinaryRelocator {
   /// a destination does not fit.
   Rewrite rewrite(const Window& window) const;
 
+  /// Those patches that change what the loader reads.
+  const std::vector<Patch>& search_paths() const { return search_paths_; }
+
  private:
   void rewrite_string(const Window& window, std::vector<Match> matches, std::size_t string_end,
                       Rewrite& rewrite) const;

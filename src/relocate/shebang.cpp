@@ -41,7 +41,7 @@ Shebang parse_command(std::string_view command, const PrefixMatcher& prefixes) {
     std::string_view rest = command.starts_with("-S ") ? trim(command.substr(3)) : command;
     std::string program = take_word(rest, prefixes.leading_length(rest));
     if (!program.empty() && program[0] != '-' && !contains(program, '=')) {
-      return {std::move(program), std::string(rest)};
+      return {std::move(program), std::string(rest), 0, true};
     }
   }
   return {std::move(interpreter), std::string(command)};

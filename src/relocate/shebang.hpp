@@ -15,6 +15,7 @@ struct Shebang {
   std::string interpreter;  ///< A bare name if the script finds it through `env` or beside itself.
   std::string flags;
   std::size_t length = 0;  ///< Of all the lines that it takes up, with their line ends.
+  bool through_env = false;
 };
 
 /// Also reads the /bin/sh preambles that pip, conda and uv write for long paths. `prefixes` lets it

@@ -12,7 +12,8 @@ extern const std::string_view conda_unpack_py;
 extern const std::string_view hook_py;
 extern const std::string_view venv_hook_py;
 
-// Run while packing.
+// Run by envpack itself.
+extern const std::string_view trial_py;
 extern const std::string_view capture_activation_sh;
 extern const std::string_view compile_server_py;
 

@@ -89,13 +89,12 @@ std::string with_marks(std::string_view value, const PrefixMatcher& prefixes) {
 
 }  // namespace
 
-void capture_conda_activation(Inventory& inventory) {
+void capture_conda_activation(Inventory& inventory, bool may_run_scripts) {
   Variables variables = declared_variables(inventory);
   std::erase_if(variables, [&](const auto& variable) {
     const auto& [name, value] = variable;
-    const bool usable = !name.empty() && !is_digit(name[0]) &&
-                        std::ranges::all_of(name, is_word_character) &&
-                        value.find_first_of(std::string_view("\0\1\2\3", 4)) == npos;
+    const bool usable =
+        is_variable_name(name) && value.find_first_of(std::string_view("\0\1\2\3", 4)) == npos;
     if (!usable) {
       inventory.findings.push_back({Code::activation_not_captured, "conda-meta/state",
                                     fmt::format("a shell cannot export '{}'", name)});
@@ -105,7 +104,13 @@ void capture_conda_activation(Inventory& inventory) {
 
   std::vector<std::string> scripts;
   for (const Entry* entry : inventory.tree.children("etc/conda/activate.d")) {
-    if (entry->path.ends_with(".sh")) scripts.push_back(inventory.source_of(*entry));
+    if (!entry->path.ends_with(".sh")) continue;
+    if (may_run_scripts) {
+      scripts.push_back(inventory.source_of(*entry));
+    } else if (contains(inventory.read(entry->path), "export ")) {
+      inventory.findings.push_back({Code::activation_not_captured, entry->path,
+                                    "an archive's scripts run only with --trust"});
+    }
   }
   if (!scripts.empty()) {
     try {
@@ -124,7 +129,9 @@ void capture_conda_activation(Inventory& inventory) {
     }
   }
 
-  const PrefixMatcher prefixes(inventory.spellings);
+  std::vector<std::string> spellings = inventory.spellings;
+  spellings.push_back(inventory.prefix.string());
+  const PrefixMatcher prefixes(spellings);
   Activation& activation = inventory.activation;
   const std::string path = with_marks(variables["PATH"], prefixes);
   for (const std::string_view directory : split(path, ':')) {

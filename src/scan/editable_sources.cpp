@@ -2,29 +2,12 @@
 
 #include <algorithm>
 
+#include "base/quote.hpp"
 #include "base/text.hpp"
 #include "scan/distribution.hpp"
 
 namespace envpack {
 namespace {
-
-/// The values of the string literals in a line that repr() wrote.
-std::vector<std::string> string_literals(std::string_view line) {
-  std::vector<std::string> values;
-  char quote = 0;
-  for (std::size_t at = 0; at < line.size(); ++at) {
-    if (quote == 0) {
-      if (line[at] != '\'' && line[at] != '"') continue;
-      quote = line[at];
-      values.emplace_back();
-    } else if (line[at] == quote) {
-      quote = 0;
-    } else {
-      values.back() += line[at] == '\\' && at + 1 < line.size() ? line[++at] : line[at];
-    }
-  }
-  return values;
-}
 
 bool is_module_name(std::string_view name) {
   return !name.empty() && !is_digit(name[0]) && name != "__pycache__" &&
@@ -82,7 +65,7 @@ std::vector<std::string> declared_names(std::string_view pyproject) {
       key = trim(line.substr(0, line.find('=')));
     }
     if (!names_packages(table, key)) continue;
-    for (const std::string& value : string_literals(line)) {
+    for (const std::string& value : python_strings(line)) {
       const std::size_t start = std::min(value.find_first_not_of("./"), value.size());
       names.push_back(value.substr(start, value.find_first_of("./", start) - start));
     }
@@ -103,7 +86,7 @@ std::vector<EditableModule> modules_of_finder(std::string_view python_source) {
   std::vector<EditableModule> modules;
   for (const std::string_view line : lines(python_source)) {
     if (!line.starts_with("MAPPING") && !line.starts_with("F.map_module(")) continue;
-    const std::vector<std::string> values = string_literals(line);
+    const std::vector<std::string> values = python_strings(line);
     for (std::size_t at = 0; at + 1 < values.size(); at += 2) {
       const std::string& name = values[at];
       fs::path source = values[at + 1];
@@ -127,7 +110,7 @@ std::vector<EditableModule> modules_of_finder(std::string_view python_source) {
 fs::path script_of_stub(std::string_view python_source) {
   for (const std::string_view line : lines(python_source)) {
     if (!line.starts_with("__file__ = ")) continue;
-    if (const auto values = string_literals(line); !values.empty()) return values[0];
+    if (const auto values = python_strings(line); !values.empty()) return values[0];
   }
   return {};
 }

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "archive/manifest.hpp"
 #include "base/file.hpp"
 #include "base/process.hpp"
 #include "envpack/environment.hpp"
@@ -11,16 +12,6 @@
 #include "scan/tree.hpp"
 
 namespace envpack {
-
-/// What activating the environment does. Values hold the marks below in place of paths.
-struct Activation {
-  static constexpr std::string_view kRoot = "\1";
-  static constexpr std::string_view kRootInUrl = "\2";
-  static constexpr std::string_view kHome = "\3";
-
-  std::vector<std::string> path;  ///< Goes before the rest of PATH.
-  std::map<std::string, std::string> variables;
-};
 
 /// Where an environment's Python is. All empty if it has none.
 struct PythonLayout {

@@ -34,13 +34,14 @@ bool leads_to_same_path(const Entry& link) {
   return link.link.ends_with("/" + std::string(tail));
 }
 
-}  // namespace
-
+/// Whether this link itself leads out of the tree, and not merely to another that does.
 bool leaves_tree(const Entry& link, const Tree& tree) {
   if (link.type != EntryType::symlink) return false;
   const Resolution resolution = tree.resolve(link.path);
   return resolution.outcome == Resolution::Outcome::outside && resolution.path == link.path;
 }
+
+}  // namespace
 
 void make_links_relative(Inventory& inventory) {
   const PrefixMatcher prefixes(inventory.spellings);

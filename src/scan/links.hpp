@@ -12,7 +12,4 @@ void make_links_relative(Inventory& inventory);
 /// following it could ship somebody's private file.
 void embed_package_links(Inventory& inventory);
 
-/// Whether this link itself leads out of the tree, and not merely to another that does.
-bool leaves_tree(const Entry& link, const Tree& tree);
-
 }  // namespace envpack

@@ -22,8 +22,8 @@ bool is_installer_state(std::string_view path) {
 }
 
 /// "conda", "venv" or "python". Throws if it is none of them.
-std::string kind_of(const fs::path& prefix) {
-  const std::string what = "cannot pack " + prefix.string();
+std::string kind_of(const fs::path& prefix, const fs::path& shown) {
+  const std::string what = "cannot pack " + shown.string();
   if (is_one_of(prefix.string(), {"/usr", "/"})) {
     throw Error(what, "that is the whole system, not an environment",
                 "make a venv with `python3 -m venv`, install your packages there, and pack that: "
@@ -43,10 +43,23 @@ std::string kind_of(const fs::path& prefix) {
       "give the directory that holds bin/ and lib/");
 }
 
-void find_own_python(Inventory& inventory) {
+void find_own_python(Inventory& inventory, const ScanOptions& options) {
   make_links_relative(inventory);
-  embed_package_links(inventory);
+  if (!options.from_archive) embed_package_links(inventory);
   inventory.python = find_python(inventory.tree);
+}
+
+/// These are read by their paths on disk, where a link would lead to a file of this machine.
+void refuse_linked_metadata(const Tree& tree, const fs::path& archive) {
+  for (const Entry& entry : tree) {
+    const bool is_metadata = is_one_of(entry.path, {"conda-meta", "pyvenv.cfg", "lib"}) ||
+                             is_under(entry.path, "conda-meta") ||
+                             name_of(entry.path) == "orig-prefix.txt";
+    if (is_metadata && entry.type == EntryType::symlink && tree.follow(entry.path) == nullptr) {
+      throw Error("cannot pack " + archive.string(),
+                  entry.path + " is a link that leaves the archive");
+    }
+  }
 }
 
 /// How to start the Python that the archive will hold, here and now.
@@ -81,20 +94,24 @@ std::string find_platform(const Inventory& inventory) {
 Inventory scan(const fs::path& prefix, const ScanOptions& options) {
   Inventory inventory{real_path(prefix).value_or(prefix)};
   inventory.spellings = {prefix.string(), inventory.prefix.string()};
-  const std::string& kind = inventory.environment.kind = kind_of(inventory.prefix);
+  const auto& foreign = options.from_archive;
+  if (foreign) inventory.spellings = {foreign->spelling};
+  const std::string& kind = inventory.environment.kind =
+      kind_of(inventory.prefix, foreign ? foreign->name : prefix);
   if (!options.python_prefix.empty() && kind != "venv") {
     throw UsageError("cannot use --python-prefix with " + prefix.string(),
                      "it is not a venv, and has a Python of its own");
   }
   inventory.tree.add(
       walk(inventory.prefix, options.threads, kind == "conda" ? is_installer_state : Skip()));
+  if (foreign) refuse_linked_metadata(inventory.tree, foreign->name);
 
   if (kind == "conda") {
     apply_conda_records(read_conda_records(inventory.prefix, options.threads), inventory);
-    find_own_python(inventory);
+    find_own_python(inventory, options);
   } else if (kind == "python") {
     inventory.base_prefix = inventory.prefix;
-    find_own_python(inventory);
+    find_own_python(inventory, options);
   } else if (options.python_prefix.empty()) {
     make_self_contained(inventory, options.threads);
   } else {
@@ -103,11 +120,16 @@ Inventory scan(const fs::path& prefix, const ScanOptions& options) {
   add_pip_packages(inventory);
   add_recorded_spellings(inventory);
   make_links_relative(inventory);
-  if (!inventory.python.is_on_node) embed_package_links(inventory);
-  if (!options.ignore_editable_packages) embed_editable_installs(inventory, options.threads);
+  if (!inventory.python.is_on_node && !foreign) embed_package_links(inventory);
+  if (!options.ignore_editable_packages && !foreign)
+    embed_editable_installs(inventory, options.threads);
 
-  if (kind == "conda") {
-    capture_conda_activation(inventory);
+  const bool run_scripts = !foreign || foreign->run_scripts;
+  if (const std::string earlier = inventory.read(kManifestPath);
+      !earlier.empty() && (kind != "conda" || !run_scripts)) {
+    inventory.activation = parse_manifest(earlier).activation;
+  } else if (kind == "conda") {
+    capture_conda_activation(inventory, run_scripts);
   } else {
     inventory.activation.path = {std::string(Activation::kRoot) + "/bin"};
     if (inventory.tree.find("pyvenv.cfg") != nullptr)

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "archive/manifest.hpp"
+#include "base/quote.hpp"
 #include "base/text.hpp"
 #include "relocate/text_forms.hpp"
 
@@ -17,6 +18,21 @@ std::string prefix_in_pkgconfig(const Inventory& inventory) {
     for (const std::string_view line : lines(text)) {
       if (line.starts_with("prefix=/")) return std::string(trim(line.substr(7)));
     }
+  }
+  return {};
+}
+
+/// A venv's activation script names where it was made.
+std::string prefix_in_activate(const Inventory& inventory) {
+  const std::string text = inventory.read("bin/activate");
+  for (std::string_view line : lines(text)) {
+    line = trim(line);
+    if (line.starts_with("export ")) line.remove_prefix(7);
+    if (!line.starts_with("VIRTUAL_ENV=")) continue;
+    const auto quoted = python_strings(line);
+    std::string value =
+        quoted.empty() || contains(line, "$(") ? std::string(line.substr(12)) : quoted[0];
+    if (value.starts_with('/')) return value;
   }
   return {};
 }
@@ -49,6 +65,7 @@ void add_recorded_spellings(Inventory& inventory) {
   if (const std::string prefix = installed_prefix(inventory); prefix != "/usr") {
     spellings.push_back(prefix);
   }
+  spellings.push_back(prefix_in_activate(inventory));
   if (const std::string text = inventory.read(kManifestPath); !text.empty()) {
     const Manifest earlier = parse_manifest(text);
     spellings.push_back(earlier.anchor != 0 ? anchor_path(earlier.anchor) : earlier.destination);

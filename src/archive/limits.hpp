@@ -1,0 +1,24 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+#include "envpack/error.hpp"
+
+// What envpack will read from an archive. docs/safety.md states these.
+namespace envpack::limits {
+
+inline constexpr std::uint64_t kEntries = 3'000'000;
+inline constexpr std::size_t kNameBytes = 4095;
+inline constexpr std::uint64_t kAllNameBytes = 512ULL << 20;
+inline constexpr std::uint64_t kExpandedBytes = 128ULL << 30;
+/// Of one file that has to be held whole, and of all that is kept of such files.
+inline constexpr std::uint64_t kBufferedBytes = 256ULL << 20;
+inline constexpr std::uint64_t kKeptBytes = 512ULL << 20;
+
+inline Error exceeded(const std::string& cause) {
+  return Error("the archive is past a limit", cause,
+               "no real environment comes near it: check where the archive came from");
+}
+
+}  // namespace envpack::limits

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string_view>
+
+#include "archive/header.hpp"
+#include "base/file.hpp"
+#include "envpack/format.hpp"
+
+namespace envpack {
+
+/// The bytes are not those that were written.
+class DamagedArchive : public Error {
+ public:
+  explicit DamagedArchive(const std::string& cause)
+      : Error("the archive is damaged", cause, "fetch or pack it again") {}
+};
+
+/// How an entry is stored, in the respects that trouble some unpacker.
+struct Storage {
+  std::int64_t time = 0;
+  bool has_mode : 1 = true;  ///< False in a zip that was not made on Unix.
+  bool has_foreign_owner : 1 = false;
+  bool has_extended_attributes : 1 = false;
+  bool is_stored_with_descriptor : 1 = false;
+  bool has_needless_zip64_descriptor : 1 = false;
+};
+
+/// The header's path is as the archive spells it: it may be absolute, or hold "..".
+struct StoredEntry {
+  Header header;
+  Storage storage;
+};
+
+/// Goes once through a tar, a zip or a directory, verifying every checksum that the format has.
+/// Throws DamagedArchive, or Error if it cannot read or a limit is passed.
+class ArchiveReader {
+ public:
+  /// "-" is standard input. The content decides the format, not the name.
+  static std::unique_ptr<ArchiveReader> open(const fs::path& path);
+
+  virtual ~ArchiveReader() = default;
+  virtual Format format() const = 0;
+
+  /// Skips what is left of the previous entry. Nothing at the end.
+  std::optional<StoredEntry> next();
+  /// More of the current entry's content, valid until the next call. Empty at its end.
+  std::string_view read();
+
+ private:
+  virtual std::optional<StoredEntry> next_entry() = 0;
+  virtual std::string_view read_block() = 0;
+
+  std::uint64_t entries_ = 0;
+  std::uint64_t name_bytes_ = 0;
+  std::uint64_t expanded_ = 0;
+  std::uint64_t left_ = 0;
+  bool in_entry_ = false;
+  std::string path_;
+};
+
+/// `head` is what was already read from the file.
+std::unique_ptr<ArchiveReader> make_tar_reader(File file, std::string head, Format format);
+std::unique_ptr<ArchiveReader> make_zip_reader(File file);
+std::unique_ptr<ArchiveReader> make_directory_reader(const fs::path& root);
+
+/// A copy of a stream, after the `head` already read from it, that can be read more than once.
+File spool(const File& stream, std::string_view head = {});
+
+}  // namespace envpack

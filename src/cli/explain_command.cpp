@@ -1,0 +1,116 @@
+#include <fmt/format.h>
+
+#include "base/text.hpp"
+#include "cli/cluster_flags.hpp"
+#include "cli/command.hpp"
+#include "cli/json.hpp"
+#include "cli/render.hpp"
+
+namespace envpack::cli {
+namespace {
+
+struct ExplainArguments {
+  std::vector<std::string> words;
+  bool json = false;
+  bool markdown = false;
+};
+
+/// Causes of an error number that no archive can show.
+constexpr std::pair<std::string_view, std::string_view> kOtherCauses[] = {
+    {"error=13", "The node's local directories are on a file system mounted noexec."},
+    {"error=2",
+     "The job has no --archives, or a later one replaced it; or the master is local[N], where "
+     "./ALIAS does not exist."},
+};
+
+/// Whether `text` holds `part`, and not merely a longer number that starts like it.
+bool mentions(std::string_view text, std::string_view part) {
+  for (auto at = text.find(part); at != npos; at = text.find(part, at + 1)) {
+    const std::string_view after = text.substr(at + part.size());
+    if (after.empty() || !is_digit(after[0]) || !is_digit(part.back())) return true;
+  }
+  return false;
+}
+
+/// A line of a log is searched for by its error number, if it has one.
+std::string search_key(const std::string& query) {
+  const std::size_t at = query.find("error=");
+  return at == npos ? query : query.substr(at, query.find_first_not_of("0123456789", at + 6) - at);
+}
+
+std::vector<Finding> findings_that_show(const std::string& key) {
+  std::vector<Finding> findings;
+  for (const CodeInfo& info : all_codes()) {
+    const std::string symptom = lowercase(info.symptom);
+    bool matches = key.empty() || mentions(symptom, key);
+    for (const std::string_view part : split(symptom, ';')) {
+      for (const std::string_view phrase : split(part, ',')) {
+        matches = matches || (!key.starts_with("error=") && trim(phrase).size() > 12 &&
+                              contains(key, trim(phrase)));
+      }
+    }
+    if (matches) findings.push_back({info.code});
+  }
+  return findings;
+}
+
+std::string render_markdown() {
+  std::string text =
+      "# Findings\n\n<!-- Made by: envpack explain --markdown -->\n\n"
+      "An error means that the job cannot start, or would run the wrong code. A warning means that "
+      "some part\n"
+      "will fail, or that everything will on some clusters. Each code's usual severity is given "
+      "here; a report\n"
+      "may raise or lower it for the case at hand. `--ignore CODE` waives any but a safety "
+      "finding.\n";
+  for (const CodeInfo& info : all_codes()) {
+    text += fmt::format("\n## {}\n\n*{}{}.* {}\n", info.name, to_string(info.severity),
+                        info.is_safety ? ", safety" : "", info.cause);
+    if (!info.symptom.empty() || !info.fix.empty()) text += "\n";
+    if (!info.symptom.empty()) text += fmt::format("- The cluster shows: {}\n", info.symptom);
+    if (!info.fix.empty()) text += fmt::format("- Fix: {}\n", info.fix);
+  }
+  return text;
+}
+
+int run_explain(const ExplainArguments& arguments, const Console& console) {
+  if (arguments.markdown) {
+    console.out << render_markdown();
+    return kSuccess;
+  }
+  const std::string query = lowercase(trim(fmt::format("{}", fmt::join(arguments.words, " "))));
+  const std::string key = search_key(query);
+  const auto code = parse_code(query);
+  std::vector<Finding> findings = code ? std::vector<Finding>{{*code}} : findings_that_show(key);
+  if (findings.empty()) require_code(query);
+
+  if (arguments.json) {
+    console.out << render_json({{"findings", json_of(findings)}});
+  } else if (query.empty()) {
+    for (const Finding& finding : findings)
+      console.out << fmt::format("{:8}{}\n", to_string(finding.severity),
+                                 describe(finding.code).name);
+  } else {
+    console.out << render_findings(findings, console.out_has_colour());
+    for (const auto& [message, cause] : kOtherCauses) {
+      if (message == key) console.out << "Not in the archive: " << cause << '\n';
+    }
+  }
+  return kSuccess;
+}
+
+}  // namespace
+
+Action define_explain(CLI::App& command) {
+  const auto arguments = std::make_shared<ExplainArguments>();
+  command
+      .add_option("code", arguments->words,
+                  "A finding's code, or a message from a cluster's log (default: list the codes)")
+      ->type_name("")
+      ->take_all();
+  command.add_flag("--json", arguments->json, "Print the result as JSON");
+  command.add_flag("--markdown", arguments->markdown, "Print the reference page of all findings");
+  return [arguments](const Console& console) { return run_explain(*arguments, console); };
+}
+
+}  // namespace envpack::cli

@@ -1,0 +1,96 @@
+#include <fmt/format.h>
+
+#include "base/quote.hpp"
+#include "cli/ci_reports.hpp"
+#include "cli/cluster_flags.hpp"
+#include "cli/command.hpp"
+#include "cli/json.hpp"
+#include "cli/progress_bar.hpp"
+#include "cli/render.hpp"
+#include "envpack/validate.hpp"
+
+namespace envpack::cli {
+namespace {
+
+struct ValidateArguments {
+  ValidateOptions options;
+  std::string archive;
+  std::string format = "text";
+  bool strict = false;
+};
+
+std::string verdict_line(std::string_view name, const ValidateResult& result) {
+  const std::size_t errors = count(result.findings, Severity::error);
+  const std::size_t warnings = count(result.findings, Severity::warning);
+  std::vector<std::string> counts;
+  if (errors > 0) counts.push_back(render_count(errors, "error"));
+  if (warnings > 0) counts.push_back(render_count(warnings, "warning"));
+  const std::string_view verdict = errors > 0     ? "will not start"
+                                   : warnings > 0 ? "may fail"
+                                                  : "will work";
+  return printable(fmt::format("{} {} on {}{}{}", name, verdict, result.clusters,
+                               counts.empty() ? "" : ": ", fmt::join(counts, ", "))) +
+         "\n";
+}
+
+int run_validate(const ValidateArguments& arguments, const Console& console) {
+  const ArchiveArgument archive(arguments.archive);
+  ValidateOptions options = arguments.options;
+  options.archive = archive.path;
+  options.alias = archive.alias;
+  const ValidateResult result =
+      with_progress(console, [&](Progress& progress) { return validate(options, progress); });
+
+  const Severity failing = arguments.strict ? Severity::warning : Severity::error;
+  const bool passed = std::ranges::none_of(
+      result.findings, [&](const Finding& finding) { return finding.severity >= failing; });
+  const std::string name = archive.path == "-" ? "standard input" : archive.path;
+  if (arguments.format == "json") {
+    Json report = {
+        {"archive", json_text(archive.path)},           {"passed", passed},
+        {"clusters", json_text(result.clusters)},       {"alias", json_text(result.alias)},
+        {"interpreter", json_text(result.interpreter)}, {"requires", json_of(result.requirements)}};
+    report.update(json_of(result.environment));
+    report["findings"] = json_of(result.findings);
+    console.out << render_json(report);
+  } else if (arguments.format == "junit") {
+    console.out << render_junit(name, result.findings, failing);
+  } else if (arguments.format == "github") {
+    console.out << "envpack: " << verdict_line(name, result) << render_github(result.findings)
+                << render_requirements(result.requirements);
+  } else {
+    console.out << verdict_line(name, result) << '\n'
+                << render_findings(result.findings, console.out_has_colour())
+                << render_requirements(result.requirements);
+  }
+  return passed ? kSuccess : kFailure;
+}
+
+}  // namespace
+
+Action define_validate(CLI::App& command) {
+  const auto arguments = std::make_shared<ValidateArguments>();
+  command
+      .add_option("archive", arguments->archive,
+                  "ARCHIVE[#alias]: a tar, a zip, a directory, or - for standard input")
+      ->required()
+      ->type_name("");
+  command.add_flag("--strict", arguments->strict, "Fail on warnings too");
+  command.add_flag("--run", arguments->options.run,
+                   "Also unpack it and start its Python; this runs its code");
+  command.add_option("--import", arguments->options.imports, "With --run, a module to import")
+      ->type_name("MODULE")
+      ->take_all()
+      ->allow_extra_args(false)
+      ->delimiter(',');
+  command.add_option("--format", arguments->format, "text, json, github or junit")
+      ->type_name("FORM")
+      ->transform(
+          CLI::IsMember({"text", "json", "github", "junit"}, CLI::ignore_case).description(""));
+  command.add_flag_callback(
+      "--json", [arguments] { arguments->format = "json"; }, "The same as --format json");
+  add_cluster_options(command, arguments->options.cluster);
+  return [arguments](const Console& console) { return run_validate(*arguments, console); };
+}
+
+}  // namespace envpack::cli

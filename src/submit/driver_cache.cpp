@@ -1,0 +1,40 @@
+#include <boost/filesystem/operations.hpp>
+
+#include "archive/extract.hpp"
+#include "base/digest.hpp"
+#include "base/staged_directory.hpp"
+#include "envpack/submit.hpp"
+
+namespace envpack {
+namespace {
+
+fs::path cache_directory() {
+  fs::path base = environment_variable("XDG_CACHE_HOME");
+  if (!base.is_absolute()) base = fs::path(environment_variable("HOME")) / ".cache";
+  if (!base.is_absolute())
+    throw Error("cannot find a cache directory", "neither HOME nor XDG_CACHE_HOME is set");
+  boost::system::error_code error;
+  fs::create_directories(base / "envpack", error);
+  if (error) throw file_error("create the directory", (base / "envpack").string(), error.value());
+  return base / "envpack";
+}
+
+}  // namespace
+
+fs::path unpack_to_cache(const fs::path& archive, Progress& progress) {
+  if (is_folder(archive)) return absolute_path(archive);
+  fs::path copy = cache_directory() / sha256_of_file(File::open(archive.string())).substr(0, 32);
+  if (is_folder(copy)) return copy;
+  StagedDirectory staged(copy);
+  extract(*ArchiveReader::open(archive), staged.path(), progress, [](StoredEntry& entry) {
+    if (!entry.storage.has_mode) entry.header.mode = 0755;  // As YARN would.
+  });
+  try {
+    staged.publish(copy, OnExisting::refuse);
+  } catch (const Error&) {
+    if (!is_folder(copy)) throw;  // Otherwise another job has just unpacked the same content.
+  }
+  return copy;
+}
+
+}  // namespace envpack

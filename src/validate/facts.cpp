@@ -1,0 +1,89 @@
+#include "validate/facts.hpp"
+
+#include "archive/limits.hpp"
+#include "archive/manifest.hpp"
+#include "base/entry_path.hpp"
+#include "base/text.hpp"
+#include "relocate/metadata.hpp"
+#include "relocate/text_forms.hpp"
+#include "scan/spellings.hpp"
+
+namespace envpack {
+namespace {
+
+/// The last two names of a path, since the archive may nest the environment.
+std::string_view last_two(std::string_view path) {
+  const std::string_view above = parent_of(parent_of(path));
+  return path.substr(above.empty() ? 0 : above.size() + 1);
+}
+
+bool is_kept_as_text(std::string_view path) {
+  const std::string_view tail = last_two(path);
+  return name_of(path) == "pyvenv.cfg" || is_one_of(tail, {kManifestPath, kDigestsPath}) ||
+         (path.ends_with(".pth") && name_of(parent_of(path)).ends_with("-packages"));
+}
+
+bool may_hold_credentials(std::string_view path) {
+  return is_install_metadata(last_two(path)) ||
+         is_one_of(name_of(path),
+                   {".condarc", "condarc", ".mambarc", "pip.conf", "uv.toml", ".pypirc"});
+}
+
+std::string_view foreign_system_of(std::string_view path, std::string_view head) {
+  if (head.starts_with("\xCF\xFA\xED\xFE") || head.starts_with("\xCE\xFA\xED\xFE")) return "macOS";
+  if (head.starts_with("\xCA\xFE\xBA\xBE") && !path.ends_with(".class")) return "macOS";
+  return head.starts_with("MZ") && contains(head, '\0') ? "Windows" : "";
+}
+
+void read_whole_file(std::string_view path, std::string text, ContentFacts& facts) {
+  if (is_sysconfig_data(path)) facts.sysconfig_prefix = prefix_in_sysconfig_data(text);
+  facts.has_credentials = may_hold_credentials(path) && without_credentials(text) != text;
+  if (is_conda_record(last_two(path))) {
+    try {
+      keep_paths_of_interest(facts.record.emplace(parse_conda_record(text, path)));
+    } catch (const Error&) {
+      facts.record.reset();  // No job reads it.
+    }
+  }
+  if (is_kept_as_text(path)) facts.text = std::move(text);
+}
+
+}  // namespace
+
+void keep_paths_of_interest(CondaRecord& record) {
+  std::erase_if(record.paths, [](const CondaRecord::Path& listed) {
+    return listed.placeholder_length == 0 && !contains(name_of(listed.path), ".so") &&
+           !is_in_program_directory(listed.path) && !listed.path.ends_with("-info/METADATA") &&
+           !listed.path.ends_with("PKG-INFO") && !listed.path.ends_with(".egg-info");
+  });
+  record.paths.shrink_to_fit();
+}
+
+bool is_read_whole(std::string_view path) {
+  return is_kept_as_text(path) || may_hold_credentials(path) || is_sysconfig_data(path);
+}
+
+std::shared_ptr<ContentFacts> content_facts(std::string_view path, std::uint64_t size,
+                                            const ReadAt& read) {
+  const std::string start = read(0, 8);
+  const std::string_view foreign_system = foreign_system_of(path, start);
+  const bool whole = is_read_whole(path);
+  if (!is_elf(start) && !start.starts_with("#!") && foreign_system.empty() && !whole)
+    return nullptr;
+
+  auto facts = std::make_shared<ContentFacts>();
+  facts->foreign_system = foreign_system;
+  facts->elf = read_elf(read);
+  if (start.starts_with("#!")) {
+    const std::string head = read(0, kShebangReach);
+    facts->shebang = parse_shebang(head);
+    facts->shebang_has_carriage_return =
+        std::string_view(head).substr(0, head.find('\n')).ends_with('\r');
+  }
+  if (whole && size > limits::kBufferedBytes)
+    throw limits::exceeded(std::string(path) + " is over 256 MiB");
+  if (whole) read_whole_file(path, read(0, size), *facts);
+  return facts;
+}
+
+}  // namespace envpack

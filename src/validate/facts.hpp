@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "archive/reader.hpp"
+#include "base/digest.hpp"
+#include "base/elf.hpp"
+#include "relocate/bytecode.hpp"
+#include "relocate/shebang.hpp"
+#include "scan/conda_record.hpp"
+
+namespace envpack {
+
+/// What the rules may know of a file's content. Most files have none of this.
+struct ContentFacts {
+  std::optional<Elf> elf;
+  std::string_view foreign_system;  ///< "macOS" or "Windows", for a binary of one of those.
+  std::optional<Shebang> shebang;
+  bool shebang_has_carriage_return = false;
+  std::string text;  ///< Of a small file of settings or metadata.
+  std::optional<CondaRecord> record;
+  std::string sysconfig_prefix;
+  bool has_credentials = false;
+  bool has_placeholder = false;
+};
+
+struct EntryFacts {
+  Header header;  ///< Its path is as the archive spells it.
+  Storage storage;
+  Digest digest;
+  /// A .pyc file's header. For a source file, the header that its hash-based .pyc should have.
+  std::string bytecode;
+  std::shared_ptr<const ContentFacts> content;
+};
+
+/// All that the rules see, whether it comes from reading an archive or from writing one.
+struct Facts {
+  std::string file_name;  ///< Empty for a stream or a directory.
+  Format format = Format::tar_gz;
+  std::string damage;  ///< Why reading stopped early, if it did.
+  std::vector<EntryFacts> entries;
+};
+
+/// Whether content_facts() reads all of this file, and not just its start and its ELF tables.
+bool is_read_whole(std::string_view path);
+
+/// Null if there is nothing to know.
+std::shared_ptr<ContentFacts> content_facts(std::string_view path, std::uint64_t size,
+                                            const ReadAt& read);
+
+/// Only the few paths of a record that the rules ask about: libraries, programs, relocated files.
+void keep_paths_of_interest(CondaRecord& record);
+
+}  // namespace envpack
