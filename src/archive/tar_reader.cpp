@@ -70,7 +70,8 @@ class TarReader : public ArchiveReader {
       check_ending();
       return std::nullopt;
     }
-    is_sparse_ = archive_entry_sparse_count(entry) > 0;
+    size_ = static_cast<std::uint64_t>(archive_entry_size(entry));
+    position_ = ahead_at_ = 0;
     return stored_entry_of(entry);
   }
 
@@ -86,16 +87,25 @@ class TarReader : public ArchiveReader {
       throw DamagedArchive("the tar has no end marker, so it was cut short");
   }
 
+  // A sparse file's holes lie between the blocks, and after the last.
   std::string_view read_block() override {
-    if (is_sparse_) {
-      filled_.resize(1 << 20);
-      return {filled_.data(), tar_.read_data(filled_.data(), filled_.size())};
+    while (ahead_.empty() && ahead_at_ < size_) {
+      const void* block = nullptr;
+      std::size_t size = 0;
+      la_int64_t offset = 0;
+      const int status = archive_read_data_block(tar_.handle(), &block, &size, &offset);
+      tar_.check(status);
+      ahead_ = {static_cast<const char*>(block), size};
+      ahead_at_ = status == ARCHIVE_EOF ? size_ : static_cast<std::uint64_t>(offset);
     }
-    const void* block = nullptr;
-    std::size_t size = 0;
-    la_int64_t offset = 0;
-    tar_.check(archive_read_data_block(tar_.handle(), &block, &size, &offset));
-    return {static_cast<const char*>(block), size};
+    if (ahead_at_ < position_) throw DamagedArchive("the parts of a sparse file overlap");
+    if (position_ < ahead_at_) {
+      zeros_.resize(std::min<std::uint64_t>(ahead_at_ - position_, 1 << 20));
+      position_ += zeros_.size();
+      return zeros_;
+    }
+    ahead_at_ = position_ += ahead_.size();
+    return std::exchange(ahead_, {});
   }
 
   File file_;
@@ -107,10 +117,15 @@ class TarReader : public ArchiveReader {
   ReadAhead stream_{decompressing(compressed_, format_)};
   LibarchiveReader tar_{[this] { return supply(); }};
   bool opened_ = false;
-  bool is_sparse_ = false;
-  std::string filled_;
   std::uint64_t supplied_ = 0;
   std::uint64_t data_end_ = 0;  ///< Just past the last byte so far that is not zero.
+
+  // Of the current entry.
+  std::uint64_t size_ = 0;
+  std::uint64_t position_ = 0;
+  std::string_view ahead_;  ///< A block that is not yet handed on.
+  std::uint64_t ahead_at_ = 0;
+  std::string zeros_;
 };
 
 }  // namespace

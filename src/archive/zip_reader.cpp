@@ -2,6 +2,7 @@
 // Those go by the local headers, while modes and links are in the central directory, so both are
 // read here and must agree.
 #include <fmt/format.h>
+#include <algorithm>
 #include <ctime>
 
 #include "archive/decompress.hpp"
@@ -87,6 +88,7 @@ class ZipReader : public ArchiveReader {
       // Writers without zip64 let the count wrap around.
       if ((count_ - *stated_count_) % 65536 != 0 && *stated_count_ != 65535)
         throw DamagedArchive("the zip's directory has lost entries");
+      check_all_are_listed();
       return std::nullopt;
     }
     ++count_;
@@ -113,6 +115,15 @@ class ZipReader : public ArchiveReader {
     return entry;
   }
 
+  // Hadoop unpacks whatever entry comes next in the file, and never looks at the directory.
+  void check_all_are_listed() {
+    std::ranges::sort(starts_);
+    for (const std::uint64_t end : ends_) {
+      if (!std::ranges::binary_search(starts_, end) && file_.read_at(end, 4) == zip::kLocal)
+        throw DamagedArchive("the zip holds an entry that its directory does not list");
+    }
+  }
+
   void start_data(std::uint64_t local_at, std::uint64_t method, Storage& storage) {
     const std::string local = record_at(local_at, 30 + name_.size(), zip::kLocal);
     if (zip_field(local, 26, 2) != name_.size() || !local.ends_with(name_) ||
@@ -132,6 +143,8 @@ class ZipReader : public ArchiveReader {
         (all_compressed_ += compressed_left_) > data_end_) {
       throw DamagedArchive(fmt::format("the data of {} overlaps other parts of the zip", name_));
     }
+    starts_.push_back(local_at);
+    ends_.push_back(data_at_ + compressed_left_);
     if ((flags & zip::kHasDescriptor) != 0) {
       // Signature, CRC, then two sizes of four bytes or eight, then the next record.
       const std::string after = file_.read_at(data_at_ + compressed_left_, 26);
@@ -139,6 +152,7 @@ class ZipReader : public ArchiveReader {
       if (zip_field(after, sizes_at - 4, 4) != expected_.crc)
         throw DamagedArchive(fmt::format("the two headers of {} disagree", name_));
       const bool wide = after.compare(sizes_at + 8, 2, "PK") != 0;
+      ends_.back() += sizes_at + (wide ? 16 : 8);
       storage.is_stored_with_descriptor = method == zip::kStored;
       storage.has_needless_zip64_descriptor =
           wide && std::max(expected_.size, compressed_left_) < zip::kOverflow;
@@ -200,6 +214,8 @@ class ZipReader : public ArchiveReader {
   std::uint64_t directory_end_ = 0;
   std::uint64_t data_end_ = 0;
   std::uint64_t all_compressed_ = 0;
+  std::vector<std::uint64_t> starts_;   ///< Of the listed entries.
+  std::vector<std::uint64_t> ends_{0};  ///< Where another entry may start.
 
   // Of the current entry.
   std::string name_;

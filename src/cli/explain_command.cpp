@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <algorithm>
 
 #include "base/text.hpp"
 #include "cli/cluster_flags.hpp"
@@ -38,18 +39,46 @@ std::string search_key(const std::string& query) {
   return at == npos ? query : query.substr(at, query.find_first_not_of("0123456789", at + 6) - at);
 }
 
-std::vector<Finding> findings_that_show(const std::string& key) {
-  std::vector<Finding> findings;
-  for (const CodeInfo& info : all_codes()) {
-    const std::string symptom = lowercase(info.symptom);
-    bool matches = key.empty() || mentions(symptom, key);
-    for (const std::string_view part : split(symptom, ';')) {
-      for (const std::string_view phrase : split(part, ',')) {
-        matches = matches || (!key.starts_with("error=") && trim(phrase).size() > 12 &&
-                              contains(key, trim(phrase)));
-      }
+/// Without numbers and single letters, which in a symptom stand for what varies.
+std::vector<std::string> fixed_words(std::string_view text) {
+  std::string letters = lowercase(text);
+  std::ranges::replace_if(
+      letters, [](char c) { return c < 'a' || c > 'z'; }, ' ');
+  std::vector<std::string> found;
+  for (const std::string_view word : words(letters)) {
+    if (word.size() > 1) found.emplace_back(word);
+  }
+  return found;
+}
+
+/// The number of words in the symptom's longest phrase that the line holds in order. A real line
+/// has paths and versions between them.
+std::size_t likeness(std::string_view symptom, const std::vector<std::string>& line) {
+  const std::string phrases = replace_all(symptom, ";", ",");
+  std::size_t best = 0;
+  for (const std::string_view phrase : split(phrases, ',')) {
+    const std::vector<std::string> wanted = fixed_words(phrase);
+    std::size_t found = 0;
+    for (const std::string& word : line) {
+      if (found < wanted.size() && word == wanted[found]) ++found;
     }
-    if (matches) findings.push_back({info.code});
+    // "error=2" has only the word "error", which says nothing.
+    if (found == wanted.size() && !contains(phrase, "error=")) best = std::max(best, found);
+  }
+  return best;
+}
+
+/// Those whose symptom holds the key, or else those whose symptom is most like it.
+std::vector<Finding> findings_that_show(const std::string& key) {
+  const std::vector<std::string> line = fixed_words(key);
+  std::vector<Finding> findings;
+  std::size_t best = 1;
+  for (const CodeInfo& info : all_codes()) {
+    const bool holds_key = key.empty() || mentions(lowercase(info.symptom), key);
+    const std::size_t score = holds_key ? npos : likeness(info.symptom, line);
+    if (score > best) findings.clear();
+    best = std::max(best, score);
+    if (score == best) findings.push_back({info.code});
   }
   return findings;
 }
@@ -82,6 +111,10 @@ int run_explain(const ExplainArguments& arguments, const Console& console) {
   const std::string key = search_key(query);
   const auto code = parse_code(query);
   std::vector<Finding> findings = code ? std::vector<Finding>{{*code}} : findings_that_show(key);
+  if (findings.empty() && query.find_first_of(" =:") != npos) {
+    throw UsageError("no finding is known to cause that message", "",
+                     "check the archive itself with `envpack validate ARCHIVE`");
+  }
   if (findings.empty()) require_code(query);
 
   if (arguments.json) {

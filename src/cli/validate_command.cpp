@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include "base/quote.hpp"
+#include "base/text.hpp"
 #include "cli/ci_reports.hpp"
 #include "cli/cluster_flags.hpp"
 #include "cli/command.hpp"
@@ -56,8 +57,9 @@ int run_validate(const ValidateArguments& arguments, const Console& console) {
   } else if (arguments.format == "junit") {
     console.out << render_junit(name, result.findings, failing);
   } else if (arguments.format == "github") {
+    // GitHub obeys an indented line that starts with "::" too, and these come from the archive.
     console.out << "envpack: " << verdict_line(name, result) << render_github(result.findings)
-                << render_requirements(result.requirements);
+                << replace_all(render_requirements(result.requirements), "::", ": :");
   } else {
     console.out << verdict_line(name, result) << '\n'
                 << render_findings(result.findings, console.out_has_colour())

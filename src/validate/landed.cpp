@@ -84,7 +84,9 @@ void Landed::add(const EntryFacts& entry) {
     if (*target == *path) return;
     content = shared->entry;
   }
-  const Node* parent = find(parent_of(*path));
+  const Node* parent = nullptr;  // The nearest that exists so far.
+  for (auto above = parent_of(*path); parent == nullptr && !above.empty(); above = parent_of(above))
+    parent = find(above);
   const Node* earlier = find(*path);
   const bool is_directory = header.type == EntryType::directory;
   if (earlier != nullptr && is_directory && earlier->type() == EntryType::symlink) return;
@@ -95,7 +97,8 @@ void Landed::add(const EntryFacts& entry) {
     return;
   }
   if (earlier != nullptr && !is_directory &&
-      (facts_.format == Format::zip || earlier->entry->digest != content->digest)) {
+      (facts_.format == Format::zip || earlier->entry->digest != content->digest ||
+       earlier->entry->header.link != content->header.link)) {
     findings_.push_back({Code::duplicate_entry, header.path});
   }
   put(*path, content);
