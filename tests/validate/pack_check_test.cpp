@@ -1,4 +1,5 @@
 #include "support/fake_env.hpp"
+#include "support/test_archive.hpp"
 
 namespace envpack::test {
 namespace {
@@ -40,6 +41,17 @@ TEST(PackCheck, AllowsAnEnvironmentWithoutPython) {
   FakeEnv env;
   env.remove("bin").remove("lib").file("share/data");
   expect_deliberate(env, {}, Code::no_interpreter);
+}
+
+TEST(PackCheck, AllowsAFormatForAnotherConsumer) {
+  const Scratch scratch;
+  ValidateOptions options{.archive = scratch / "env.tar.zst", .adapt = true};
+  write_file(options.archive, TestArchive::python().bytes_for("env.tar.zst"));
+  EXPECT_THAT(validate(options).findings,
+              ElementsAre(FieldsAre(Code::format_not_unpacked, _, _, Severity::note, _)));
+  options.cluster.kind = ClusterKind::yarn;
+  EXPECT_THAT(validate(options).findings,
+              ElementsAre(FieldsAre(Code::format_not_unpacked, _, _, Severity::error, _)));
 }
 
 TEST(PackCheck, AllowsAFixedDestination) {

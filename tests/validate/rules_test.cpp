@@ -57,11 +57,12 @@ TEST(Rules, AreInTheTablesUnlessOnlyPackingOrATrialRaisesThem) {
   }
   // trial_test.cpp has these.
   for (const Code code : {import_failed, loaded_outside, run_failed}) untested.erase(code);
-  EXPECT_THAT(untested,
-              UnorderedElementsAre(activation_not_captured, bytecode_left_out,
-                                   bytecode_not_compiled, editable_embedded, files_missing,
-                                   not_relocated, pattern_unmatched, settings_left_out,
-                                   shebang_repaired, special_file_skipped, system_data_missing));
+  EXPECT_THAT(
+      untested,
+      UnorderedElementsAre(activation_not_captured, bytecode_left_out, bytecode_not_compiled,
+                           editable_embedded, files_missing, not_relocated, pattern_unmatched,
+                           settings_left_out, shebang_repaired, special_file_skipped,
+                           system_data_missing, link_not_copied, package_needed, package_shadowed));
 }
 
 }  // namespace envpack::test
