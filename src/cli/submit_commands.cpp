@@ -13,6 +13,7 @@
 #include "cli/json.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/render.hpp"
+#include "envpack/format.hpp"
 #include "envpack/submit.hpp"
 #include "envpack/validate.hpp"
 
@@ -44,6 +45,18 @@ std::string driver_python(const ShipArguments& arguments, const std::string& arc
   return (copy / checked.interpreter).string();
 }
 
+std::string location_of(const std::string& archive, const std::string& uri) {
+  if (uri.empty()) return absolute_path(archive).string();
+  if (contains(uri, '#'))
+    throw UsageError("cannot use " + uri, "it holds a #", "give the alias as ARCHIVE#alias");
+  if (uri.ends_with('/')) return uri + std::string(name_of(archive));
+  if (format_of_file_name(uri) != format_of_file_name(archive)) {
+    throw UsageError("cannot use " + uri, "a cluster picks the unpacker by the suffix",
+                     "keep the archive's suffix; a directory's URI ends with /");
+  }
+  return uri;
+}
+
 /// Checks the archive for the target, and says how the job is to name it. Throws if it has errors.
 Shipment prepare_shipment(const ShipArguments& arguments, const SubmitTarget& target,
                           const Console& console) {
@@ -52,6 +65,7 @@ Shipment prepare_shipment(const ShipArguments& arguments, const SubmitTarget& ta
     throw UsageError("cannot ship " + archive.path, "a cluster needs an archive file",
                      "make one with `envpack pack`");
   }
+  const std::string location = location_of(archive.path, arguments.uri);
   ValidateOptions options{archive.path, archive.alias, arguments.cluster, true};
   if (!options.cluster.kind) options.cluster.kind = target.kind;
   ValidateResult checked =
@@ -74,9 +88,6 @@ Shipment prepare_shipment(const ShipArguments& arguments, const SubmitTarget& ta
                 "it has " + render_count(errors, "error"));
   }
 
-  std::string location =
-      arguments.uri.empty() ? absolute_path(archive.path).string() : arguments.uri;
-  if (location.ends_with('/')) location += name_of(archive.path);
   return {location, checked.alias.empty() ? "environment" : checked.alias, checked.interpreter,
           driver_python(arguments, archive.path, checked, target, console), arguments.upload_path};
 }
@@ -161,9 +172,13 @@ Action define_submit(CLI::App& command) {
   const auto arguments = std::make_shared<ShipArguments>();
   command.add_flag("--print", arguments->print, "Show the command, and do not run it");
   add_ship_options(command, *arguments);
+  // CLI11 splits a word such as [a,b] if it counts as an extra one, so all of them are expected.
+  constexpr int kMoreThanAnyCommandLine = 1 << 24;
   command.add_option("arguments", arguments->spark_arguments, "After --, those for spark-submit")
       ->required()
       ->type_name("")
+      ->expected(kMoreThanAnyCommandLine, -1)
+      ->allow_extra_args(false)
       ->take_all();
   return [arguments](const Console& console) { return run_submit(*arguments, console); };
 }

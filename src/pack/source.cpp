@@ -2,10 +2,44 @@
 
 #include "archive/extract.hpp"
 #include "archive/fix_prefix.hpp"
+#include "base/entry_path.hpp"
+#include "base/text.hpp"
 #include "pack/options.hpp"
 #include "scan/scan.hpp"
 
 namespace envpack {
+namespace {
+
+/// Whether the command that made a conda environment names this directory, by path or by name.
+bool is_created_prefix(std::string_view history, std::string_view prefix) {
+  const std::size_t start = std::min(history.find("# cmd:"), history.size());
+  const std::string_view command = history.substr(start, history.find('\n', start) - start);
+  bool names_it = false;
+  for (const std::string_view word : split(command, ' ')) {
+    if (names_it && name_of(word) == name_of(prefix)) return true;
+    names_it = is_one_of(word, {"-p", "--prefix", "-n", "--name"});
+  }
+  return false;
+}
+
+/// conda-pack keeps absolute links into the environment, and records its prefix nowhere.
+void mend_links_into_build_prefix(Inventory& inventory) {
+  if (inventory.environment.kind != "conda") return;
+  const std::string history =
+      read_file_if_present(inventory.prefix / "conda-meta/history").value_or("");
+  for (Entry& entry : inventory.tree) {
+    if (entry.type != EntryType::symlink) continue;
+    for (std::size_t slash = 0;
+         entry.link.starts_with('/') && (slash = entry.link.find('/', slash + 1)) != npos;) {
+      const std::string target = entry.link.substr(slash + 1);
+      if (target != entry.path && inventory.tree.follow(target) != nullptr &&
+          is_created_prefix(history, std::string_view(entry.link).substr(0, slash)))
+        entry.link = relative_path(parent_of(entry.path), target);
+    }
+  }
+}
+
+}  // namespace
 
 Inventory Source::scan(const PackOptions& options, Progress& progress) {
   ScanOptions scanning{options.threads, options.python_prefix, options.ignore_editable_packages};
@@ -22,6 +56,7 @@ Inventory Source::scan(const PackOptions& options, Progress& progress) {
   const auto binaries = replace_placeholders(root, stand_in);
   scanning.from_archive = {options.prefix, stand_in, options.trust};
   Inventory inventory = envpack::scan(root, scanning);
+  mend_links_into_build_prefix(inventory);
   for (const auto& [path, length] : binaries) {
     if (Entry* entry = inventory.tree.find(path))
       entry->placeholder_length = static_cast<std::uint16_t>(std::min<std::size_t>(length, 4096));

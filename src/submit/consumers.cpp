@@ -13,6 +13,7 @@ using enum Unpacker::Trait;
 
 constexpr unsigned kSparkZip = loses_zip_times | loses_zip_links | loses_jar_modes;
 constexpr unsigned kYarn = overwrites_modes | loses_zip_links;
+constexpr unsigned kStreamingYarn = kYarn | hides_tar_errors | rejects_stored_descriptor;
 
 // Kubernetes runs the same code as a standalone cluster.
 constexpr Unpacker kUnpackers[] = {
@@ -21,8 +22,9 @@ constexpr Unpacker kUnpackers[] = {
     {ClusterKind::standalone, "3.2.3", kSparkZip | loses_zip_modes | mangles_plain_tar},
     {ClusterKind::standalone, "4.0", kSparkZip | mangles_plain_tar},
     {ClusterKind::yarn, "2.7", kYarn | loses_zip_times},
-    {ClusterKind::yarn, "3.2", kYarn | rejects_stored_descriptor | rejects_small_zip64_descriptor},
-    {ClusterKind::yarn, "3.3.5", kYarn | rejects_stored_descriptor},
+    {ClusterKind::yarn, "3.2",
+     kStreamingYarn | streams_zip_with_jdk | rejects_small_zip64_descriptor},
+    {ClusterKind::yarn, "3.3.5", kStreamingYarn},
     {ClusterKind::flink, "0", loses_zip_times | rejects_zip_duplicates | stalls_on_tar_warnings},
 };
 

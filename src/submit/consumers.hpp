@@ -25,6 +25,8 @@ struct Unpacker {
     rejects_zip_duplicates = 1 << 9,
     stalls_on_tar_warnings = 1 << 10,
     may_be_root_without_chown = 1 << 11,
+    hides_tar_errors = 1 << 12,      ///< Its exception gives only the exit code.
+    streams_zip_with_jdk = 1 << 13,  ///< It takes what it cannot read for the zip's end.
   };
 
   ClusterKind kind;

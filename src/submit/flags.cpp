@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <algorithm>
+#include <array>
 #include <nlohmann/json.hpp>
 
 #include "base/entry_path.hpp"
@@ -106,8 +107,13 @@ std::string remote_note(const Shipment& shipment) {
 
 Recipe connect_recipe(const Shipment& shipment) {
   const std::string_view location = shipment.location;
-  const bool lower = location.ends_with(".tar.gz") || location.ends_with(".tgz") ||
-                     location.ends_with(".zip") || location.ends_with(".tar");
+  if (is_remote(shipment)) {
+    throw UsageError("cannot use " + shipment.location,
+                     "Spark Connect uploads only files of the client's machine", "leave out --uri");
+  }
+  const bool lower =
+      std::ranges::any_of(std::array{".tar.gz", ".tgz", ".tar", ".zip", ".jar"},
+                          [&](const char* suffix) { return location.ends_with(suffix); });
   return {{},
           fmt::format("spark.addArtifact({}, "
                       "archive=True)\nspark.conf.set(\"spark.sql.execution.pyspark.python\", {})\n",
@@ -116,9 +122,16 @@ Recipe connect_recipe(const Shipment& shipment) {
           lower ? "" : "Spark Connect knows only suffixes in lower case: rename the archive."};
 }
 
+// Flink splits the value at "," and "#", and takes the parts literally: it knows no escapes.
 Recipe flink_recipe(const Shipment& shipment) {
+  std::string archive = shipment.location;
+  if ((archive + shipment.alias).find_first_of(",#") != npos) {
+    throw UsageError("cannot use " + archive, "Flink cannot take a name with a comma or a #",
+                     "rename the archive or its alias");
+  }
+  if (!shipment.alias.empty()) archive += "#" + shipment.alias;
   const std::string python = worker_python(shipment);
-  return {{"-pyarch", archive_argument(shipment), "-pyexec", python, "-pyclientexec", python}};
+  return {{"-pyarch", archive, "-pyexec", python, "-pyclientexec", python}};
 }
 
 Recipe dask_recipe(const Shipment& shipment) {
@@ -130,15 +143,17 @@ Recipe dask_recipe(const Shipment& shipment) {
           : "dask-yarn needs the environment at the archive's root: pack it without --arcroot."};
 }
 
+// The options go into one JSON string, sparkSubmitParameters, which no shell reads.
 Recipe emr_recipe(const Shipment& shipment) {
-  return {with_python({"--conf", "spark.archives=" + archive_argument(shipment)}, shipment,
-                      {"spark.emr-serverless.driverEnv.PYSPARK_DRIVER_PYTHON",
-                       "spark.emr-serverless.driverEnv.PYSPARK_PYTHON",
-                       "spark.executorEnv.PYSPARK_PYTHON"}),
-          "", remote_note(shipment)};
+  const Options options = with_python(
+      {"--conf", "spark.archives=" + archive_argument(shipment)}, shipment,
+      {"spark.emr-serverless.driverEnv.PYSPARK_DRIVER_PYTHON",
+       "spark.emr-serverless.driverEnv.PYSPARK_PYTHON", "spark.executorEnv.PYSPARK_PYTHON"});
+  return {options, fmt::format("{}\n", fmt::join(options, " ")), remote_note(shipment)};
 }
 
-// Interactive sessions ignore the driver's key, and read the application master's variable.
+// A batch reads the driver's key. An interactive session reads the workers' key, or else the
+// application master's variable.
 Recipe livy_recipe(const Shipment& shipment) {
   const std::string python = printable("./" + worker_python(shipment));
   const nlohmann::json body = {{"archives", {archive_argument(shipment)}},

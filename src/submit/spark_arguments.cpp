@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <utility>
 
 #include "base/file.hpp"
 #include "base/process.hpp"
@@ -50,14 +51,22 @@ fs::path default_properties_file() {
 
 /// Java's properties: a key, then "=", ":" or white space, then the value.
 void read_properties(const fs::path& file, Settings& settings) {
-  const std::string text =
-      replace_all(replace_all(read_file_if_present(file).value_or(""), "\\\r\n", ""), "\\\n", "");
-  for (std::string_view line : lines(text)) {
-    line = trim(line);
+  const std::string text = read_file_if_present(file).value_or("");
+  std::string joined;
+  for (std::string_view part : lines(text)) {
+    part = trim(part);
+    if (joined.empty() && (part.starts_with('#') || part.starts_with('!'))) continue;
+    joined += part;
+    if (joined.ends_with('\\')) {
+      joined.pop_back();
+      continue;
+    }
+    const std::string whole = std::exchange(joined, {});
+    const std::string_view line = whole;
     const std::string_view key = line.substr(0, line.find_first_of(" \t=:"));
     std::string_view value = trim(line.substr(key.size()));
     if (value.starts_with('=') || value.starts_with(':')) value = trim(value.substr(1));
-    settings.emplace_back(key, replace_all(value, "\\:", ":"));
+    settings.emplace_back(key, replace_all(replace_all(value, "\\:", ":"), "\\#", "#"));
   }
 }
 
@@ -71,10 +80,6 @@ SparkArguments::SparkArguments(std::vector<std::string> arguments)
   const auto given = [&](std::string_view name) {
     return std::ranges::count(options, name, &SparkOption::name) > 0;
   };
-  if (given("--remote")) {
-    throw UsageError("cannot add an archive to a Spark Connect job from outside", "",
-                     "use `envpack flags ARCHIVE --for connect`");
-  }
   if (!given("--properties-file") || given("--load-spark-defaults"))
     read_properties(default_properties_file(), settings_);
   for (const SparkOption& option : options) {
@@ -93,6 +98,10 @@ SparkArguments::SparkArguments(std::vector<std::string> arguments)
     if (option.name == "--deploy-mode")
       settings_.emplace_back("spark.submit.deployMode", option.value);
     if (option.name == "--archives") settings_.emplace_back("--archives", option.value);
+  }
+  if (given("--remote") || !setting("spark.remote").empty()) {
+    throw UsageError("cannot add an archive to a Spark Connect job from outside", "",
+                     "use `envpack flags ARCHIVE --for connect`");
   }
 }
 

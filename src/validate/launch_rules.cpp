@@ -76,7 +76,11 @@ bool keeps_mode(const Judgement& judgement, const Cluster& cluster, const Node& 
 
 void check_modes(Judgement& judgement, const std::vector<const Node*>& way) {
   const Node& file = *way.back();
-  if (judgement.facts.format == Format::zip) {
+  // Where a directory on the way has become a text file, the job fails before any mode counts.
+  const bool crosses_link = std::ranges::any_of(way, [&](const Node* node) {
+    return node->type() == EntryType::symlink && is_under(judgement.started, node->path);
+  });
+  if (judgement.facts.format == Format::zip && judgement.is_unpacked() && !crosses_link) {
     judgement.report_where(
         judgement.is_jar() ? Unpacker::loses_jar_modes : Unpacker::loses_zip_modes,
         {Code::zip_loses_modes, judgement.started});
@@ -98,15 +102,15 @@ void check_modes(Judgement& judgement, const std::vector<const Node*>& way) {
 }
 
 void check_plain_tar(Judgement& judgement, bool through_link) {
-  if (judgement.facts.format != Format::tar) return;
+  if (judgement.facts.format != Format::tar || !judgement.is_unpacked()) return;
   const bool has_top_entry =
       std::ranges::any_of(judgement.facts.entries, [](const EntryFacts& entry) {
         return is_one_of(entry.header.path, {".", "./"});
       });
-  const std::string_view symptom =
-      has_top_entry  ? "IOException: expanding ./ would create entry outside of the directory"
-      : through_link ? kNoSuchFile
-                     : kDenied;
+  const std::string_view symptom = has_top_entry
+                                       ? "IOException: expanding ./ would create entry outside of"
+                                   : through_link ? kNoSuchFile
+                                                  : kDenied;
   judgement.report_where(Unpacker::mangles_plain_tar, {Code::plain_tar, judgement.started, "",
                                                        Severity::error, std::string(symptom)});
 }
@@ -140,8 +144,12 @@ const Node* check_startable(Judgement& judgement, const std::string& path, int d
   if (resolution.outcome == Resolution::Outcome::loop)
     return fail({Code::link_loop, resolution.path, "", Severity::error});
   if (resolution.outcome == Resolution::Outcome::outside) {
-    return fail({Code::interpreter_outside, resolution.path,
-                 file != nullptr ? "-> " + file->entry->header.link : ""});
+    const std::string target = file != nullptr ? file->entry->header.link : "";
+    Finding finding{Code::interpreter_outside, resolution.path,
+                    target.empty() ? "" : "-> " + target};
+    // Only a home directory is likely to be on the node, and closed to the job's user.
+    if (!is_under(target, "/root") && !is_under(target, "/home")) finding.symptom = kNoSuchFile;
+    return fail(std::move(finding));
   }
   if (file == nullptr) {
     report_missing_interpreter(judgement);
@@ -176,6 +184,16 @@ const Node* check_startable(Judgement& judgement, const std::string& path, int d
   return file;
 }
 
+/// For an interpreter whose name does not tell. Empty if there is no standard library either.
+std::string version_of_standard_library(const Landed& landed) {
+  for (const Node& node : landed.nodes()) {
+    const std::string_view directory = name_of(parent_of(node.path));
+    if (name_of(node.path) == "os.py" && directory.starts_with("python"))
+      return std::string(directory.substr(std::string_view("python").size()));
+  }
+  return {};
+}
+
 void check_standard_library(Judgement& judgement) {
   const Landed& landed = judgement.landed;
   if (const Node* config =
@@ -185,7 +203,8 @@ void check_standard_library(Judgement& judgement) {
       return judgement.report({Code::venv_home, std::string(config->path), "home = " + home});
   }
   if (!judgement.executable->content().elf) return;
-  const std::string& version = judgement.result.environment.python;
+  std::string version = judgement.result.environment.python;
+  if (version.empty()) version = version_of_standard_library(landed);
   for (std::string_view prefix = parent_of(judgement.executable->path);;
        prefix = parent_of(prefix)) {
     const auto has = [&](const std::string& path) {

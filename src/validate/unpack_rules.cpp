@@ -9,6 +9,37 @@
 namespace envpack {
 namespace {
 
+constexpr std::string_view kTarExitCode =
+    "Download and unpack failed: Process exited with exit code 2";
+constexpr std::string_view kNothingUnpacked = "chmod: cannot access: No such file or directory";
+
+/// Gives a finding the messages of the clusters in question. An empty one is left out.
+Finding with_symptoms(const Judgement& judgement, Finding finding,
+                      const std::function<std::string_view(const Cluster&)>& symptom_on) {
+  std::vector<std::string_view> symptoms;
+  for (const Cluster& cluster : judgement.clusters) {
+    const std::string_view symptom = symptom_on(cluster);
+    if (!symptom.empty() && std::ranges::count(symptoms, symptom) == 0) symptoms.push_back(symptom);
+  }
+  finding.symptom = fmt::format("{}", fmt::join(symptoms, "; "));
+  return finding;
+}
+
+Finding as_tar_failure(const Judgement& judgement, const Finding& finding) {
+  return with_symptoms(judgement, finding, [&](const Cluster& cluster) {
+    return cluster.has(Unpacker::hides_tar_errors) ? kTarExitCode : describe(finding.code).symptom;
+  });
+}
+
+std::string_view symptom_of_other_content(Format named, const Cluster& cluster) {
+  if (named == Format::zip)
+    return cluster.has(Unpacker::streams_zip_with_jdk) ? kNothingUnpacked : "ZipException";
+  if (cluster.has(Unpacker::hides_tar_errors)) return kTarExitCode;
+  return named == Format::tar && cluster.has(Unpacker::mangles_plain_tar)
+             ? "MalformedInputException"
+             : "tar: This does not look like a tar archive";
+}
+
 /// One finding for all entries of a kind: it names the first, and counts the rest.
 std::optional<Finding> finding_for_all(const Facts& facts, Code code,
                                        const std::function<bool(const EntryFacts&)>& is_case,
@@ -26,8 +57,11 @@ void check_suffix(Judgement& judgement) {
   if (judgement.is_unpacked() || facts.format == Format::directory) return;
   const auto named = judgement.is_jar() ? Format::zip : format_of_file_name(facts.file_name);
   if (named == Format::tar_gz || named == Format::tar || named == Format::zip) {
-    judgement.report({Code::suffix_mismatch, facts.file_name,
-                      fmt::format("it holds a {}", to_string(facts.format))});
+    judgement.report(with_symptoms(
+        judgement,
+        {Code::suffix_mismatch, facts.file_name,
+         fmt::format("it holds a {}", to_string(facts.format))},
+        [&](const Cluster& cluster) { return symptom_of_other_content(*named, cluster); }));
   } else {
     judgement.report({Code::format_not_unpacked, facts.file_name,
                       facts.file_name.empty() ? std::string(to_string(facts.format)) : ""});
@@ -51,8 +85,8 @@ void check_read_only_directories(Judgement& judgement) {
             return judgement.facts.format != Format::tar ||
                    !cluster.has(Unpacker::mangles_plain_tar);
           },
-          {Code::read_only_directory, std::string(parent_of(path)),
-           "its entry " + path + " comes later"});
+          as_tar_failure(judgement, {Code::read_only_directory, std::string(parent_of(path)),
+                                     "its entry " + path + " comes later"}));
     }
     if (is_read_only && !path.empty()) open.push_back(path);
   }
@@ -93,22 +127,51 @@ void check_zip_links(Judgement& judgement) {
       finding->symptom =
           is_under(judgement.started, node.path) ? "error=20, Not a directory" : "file too short";
   }
+  // The shell takes the link's text for a script, and runs the node's program of that name.
+  if (finding->severity == Severity::error && finding->path == judgement.started) {
+    finding = with_symptoms(judgement, *finding, [&](const Cluster& cluster) {
+      return cluster.has(judgement.is_jar() ? Unpacker::loses_jar_modes : Unpacker::loses_zip_modes)
+                 ? "error=13, Permission denied"
+                 : "a job that hangs in the node's own Python";
+    });
+  }
   judgement.report_where(Unpacker::loses_zip_links, *finding);
+}
+
+void check_zip_descriptors(Judgement& judgement) {
+  const Facts& facts = judgement.facts;
+  if (auto finding = finding_for_all(
+          facts, Code::zip_stored_descriptor,
+          [](const EntryFacts& entry) { return entry.storage.is_stored_with_descriptor; })) {
+    judgement.report_where(
+        Unpacker::rejects_stored_descriptor,
+        with_symptoms(judgement, *finding, [](const Cluster& cluster) -> std::string_view {
+          if (!cluster.has(Unpacker::rejects_stored_descriptor)) return "";
+          return cluster.has(Unpacker::streams_zip_with_jdk)
+                     ? describe(Code::zip_stored_descriptor).symptom
+                     : "UnsupportedZipFeatureException: Unsupported feature data descriptor";
+        }));
+  }
+  const auto is_zip64 = [](const EntryFacts& entry) {
+    return entry.storage.has_needless_zip64_descriptor;
+  };
+  if (auto finding = finding_for_all(facts, Code::zip64_descriptor, is_zip64)) {
+    // The misread sizes of an empty entry happen to be right, and the next header is missed.
+    const auto first = std::ranges::find_if(facts.entries, is_zip64);
+    if (first->header.type == EntryType::directory || first->header.size == 0) {
+      finding->symptom =
+          first == facts.entries.begin() && first->header.type == EntryType::directory
+              ? kNothingUnpacked
+              : "nothing, but every later entry is missing";
+    }
+    judgement.report_where(Unpacker::rejects_small_zip64_descriptor, *finding);
+  }
 }
 
 void check_zip(Judgement& judgement) {
   const Facts& facts = judgement.facts;
   check_zip_links(judgement);
-  if (auto finding = finding_for_all(
-          facts, Code::zip_stored_descriptor,
-          [](const EntryFacts& entry) { return entry.storage.is_stored_with_descriptor; })) {
-    judgement.report_where(Unpacker::rejects_stored_descriptor, *finding);
-  }
-  if (auto finding = finding_for_all(facts, Code::zip64_descriptor, [](const EntryFacts& entry) {
-        return entry.storage.has_needless_zip64_descriptor;
-      })) {
-    judgement.report_where(Unpacker::rejects_small_zip64_descriptor, *finding);
-  }
+  check_zip_descriptors(judgement);
   const auto is_not_ascii = [](const EntryFacts& entry) {
     return std::ranges::any_of(entry.header.path, [](char c) { return (c & 0x80) != 0; });
   };
@@ -150,6 +213,7 @@ void check_unpacking(Judgement& judgement) {
     const bool is_fatal = finding.code == Code::duplicate_entry && format == Format::zip &&
                           judgement.clusters[0].has(Unpacker::rejects_zip_duplicates);
     if (is_fatal) finding.severity = Severity::error;
+    if (finding.code == Code::hard_link_order) finding = as_tar_failure(judgement, finding);
     judgement.report(std::move(finding));
   }
   check_suffix(judgement);

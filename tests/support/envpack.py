@@ -32,3 +32,9 @@ def pack(prefix: Path, output: Path, *args: Arg) -> Path:
 def pack_report(prefix: Path, output: Path, *args: Arg) -> dict:
     """Packs `prefix`, which must succeed, and returns what --json printed."""
     return json.loads(run_envpack("pack", "--json", "-p", prefix, "-o", output, *args).stdout)
+
+
+def problems(archive: Path, *args: Arg) -> list[dict]:
+    """The errors and warnings of `validate --json`."""
+    report = json.loads(run_envpack("validate", "--json", archive, *args, check=False).stdout)
+    return [finding for finding in report["findings"] if finding["severity"] != "note"]

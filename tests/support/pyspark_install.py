@@ -24,6 +24,11 @@ class PySpark:
         return self.prefix / "bin/python"
 
     @property
+    def hadoop_version(self) -> str:
+        [jar] = self.home.glob("jars/hadoop-client-api-*.jar")
+        return jar.stem.rpartition("-")[2]
+
+    @property
     def java_home(self) -> Path:
         return self.java.parents[1]
 

@@ -68,6 +68,8 @@ class SparkCluster:
         variables = {
             "HOME": str(self.directory),
             "JAVA_HOME": str(self.spark.java_home),
+            # A job ends before the optimising compiler would pay.
+            "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
             "LANG": "C.UTF-8",
             "PATH": f"{self.home / 'bin'}:{os.defpath}",
             "SPARK_HOME": str(self.home),

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import stat
 import tempfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 
 from support.conda_envs import cache_dir
@@ -86,6 +87,13 @@ class Worker:
     def python(self, code: str, *args: Arg, alias: str = "environment") -> str:
         """What `./alias/bin/python -c CODE ARGS` prints, stripped. It must succeed."""
         return self.run(f"./{alias}/bin/python", "-c", code, *args).stdout.strip()
+
+
+@contextlib.contextmanager
+def large_scratch() -> Iterator[Path]:
+    """A directory for whole environments: in memory, if there is room."""
+    with tempfile.TemporaryDirectory(prefix="envpack-scratch-", dir=_public_tmp()) as name:
+        yield Path(name).resolve()
 
 
 def _public_tmp() -> Path:
