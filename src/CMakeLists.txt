@@ -10,23 +10,20 @@ set_target_properties(envpack_lib PROPERTIES OUTPUT_NAME envpack EXPORT_NAME env
 target_include_directories(envpack_lib
   PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
 target_compile_features(envpack_lib PUBLIC cxx_std_20)
-set_source_files_properties(base/version.cpp PROPERTIES
-  COMPILE_DEFINITIONS ENVPACK_VERSION="${PROJECT_VERSION}" SKIP_PRECOMPILE_HEADERS ON)
+target_compile_definitions(envpack_lib PRIVATE ENVPACK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(envpack_lib
   PUBLIC Boost::filesystem
   PRIVATE Threads::Threads fmt::fmt LibArchive::LibArchive ZLIB::ZLIB OpenSSL::Crypto
           nlohmann_json::nlohmann_json simdjson::simdjson
-          PkgConfig::isal PkgConfig::deflate PkgConfig::xxhash)
+          PkgConfig::isal PkgConfig::deflate PkgConfig::xxhash PkgConfig::zstd
+          BZip2::BZip2 LibLZMA::LibLZMA)
 
 add_library(envpack_cli STATIC ${cli_sources})
 target_link_libraries(envpack_cli
   PUBLIC envpack_lib fmt::fmt PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json)
 
-foreach(target envpack_lib envpack_cli)
-  target_precompile_headers(${target} PRIVATE
-    <algorithm> <functional> <map> <mutex> <optional> <set> <string> <unordered_map> <vector>
-    <boost/filesystem/operations.hpp> <fmt/format.h>)
-endforeach()
+compile_by_directory(envpack_lib)
+compile_by_directory(envpack_cli)
 
 add_executable(envpack cli/main.cpp)
 target_link_libraries(envpack PRIVATE envpack_cli)

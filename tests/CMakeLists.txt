@@ -8,9 +8,8 @@ target_link_libraries(envpack_tests PRIVATE
   envpack_cli GTest::gmock_main nlohmann_json::nlohmann_json LibArchive::LibArchive ZLIB::ZLIB)
 target_compile_definitions(envpack_tests PRIVATE ENVPACK_REPOSITORY="${PROJECT_SOURCE_DIR}")
 # The time goes into compiling the tests, not into running them.
-target_compile_options(envpack_tests PRIVATE -O0)
-target_precompile_headers(envpack_tests PRIVATE
-  <gmock/gmock.h> <boost/filesystem/operations.hpp> <fmt/format.h> <random>)
+target_compile_options(envpack_tests PRIVATE -O0 $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
+compile_by_directory(envpack_tests)
 
 include(GoogleTest)
 gtest_discover_tests(envpack_tests DISCOVERY_MODE PRE_TEST)

@@ -9,6 +9,7 @@
 #include "envpack/cluster.hpp"
 #include "envpack/environment.hpp"
 #include "envpack/finding.hpp"
+#include "envpack/format.hpp"
 #include "envpack/progress.hpp"
 
 namespace envpack {
@@ -21,21 +22,34 @@ struct Filter {
   std::string pattern;
 };
 
+struct ParcelOptions {
+  std::string root = "/opt/cloudera/parcels";
+  std::string name;     ///< By default the environment's.
+  std::string version;  ///< By default today's date.
+  std::string distro = "el7";
+};
+
 struct PackOptions {
   /// Give one of these, or neither for the active environment. The prefix may also be an archive,
   /// which is then repaired.
   boost::filesystem::path prefix;
   std::string name;
 
-  /// "-" for standard output. By default, the environment's name and ".tar.gz".
+  /// "-" for standard output. "{digest}" in the file's name becomes the start of its SHA-256. By
+  /// default, the environment's name and the format.
   boost::filesystem::path output;
   /// Replace an existing output, and create its directory.
   bool force = false;
   /// Do everything but write.
   bool dry_run = false;
 
-  std::string alias = "environment";
+  /// The archive's directory on the worker. By default "environment", or none with an arcroot.
+  std::optional<std::string> alias;
   std::vector<Filter> filters;
+  /// Conda or pip packages to leave out. An include filter overrides this, and `slim` too.
+  std::vector<std::string> exclude_packages;
+  /// Leave out what a running job does not read.
+  bool slim = false;
   /// Where the archive will be unpacked, if that is known. It then needs no anchor.
   std::string dest_prefix;
   /// Add the bytecode that is missing or stale, using the environment's Python.
@@ -52,6 +66,20 @@ struct PackOptions {
   /// only if this names a cluster.
   ClusterOptions cluster;
 
+  /// A name that parse_format() knows. By default it follows from the output's suffix.
+  std::string format;
+  /// The directory of the archive that the environment goes into.
+  std::string arcroot;
+  bool zip_symlinks = false;
+  bool zip_64 = true;
+  ParcelOptions parcel;
+  /// Fail if the archive takes more bytes.
+  std::optional<std::uint64_t> max_size;
+  /// Also write a CycloneDX document there.
+  boost::filesystem::path sbom;
+  /// Fill in the result's SHA-256.
+  bool sha256 = false;
+
   std::optional<int> compress_level;
   /// 0 for all usable cores. The archive's bytes do not depend on it.
   unsigned threads = 0;
@@ -59,15 +87,26 @@ struct PackOptions {
   std::optional<std::int64_t> time;
 };
 
+/// What one class of files would have taken, unpacked.
+struct Saving {
+  std::string what;
+  std::uint64_t files = 0;
+  std::uint64_t bytes = 0;
+};
+
 struct PackResult {
   boost::filesystem::path prefix;
   boost::filesystem::path output;
+  Format format = Format::tar_gz;
+  std::string alias;
   Environment environment;
   /// The path of the interpreter inside the archive. Empty if there is none.
   std::string interpreter;
   std::uint64_t entries = 0;
   std::uint64_t content_bytes = 0;
   std::uint64_t archive_bytes = 0;
+  std::string sha256;
+  std::vector<Saving> savings;
   Requirements requirements;
   std::string clusters;  ///< Those that it was checked for, in words.
   std::vector<Bundled> bundled;

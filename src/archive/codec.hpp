@@ -5,6 +5,7 @@
 
 #include "archive/writer.hpp"
 #include "base/output.hpp"
+#include "envpack/format.hpp"
 
 namespace envpack {
 
@@ -20,5 +21,7 @@ class Codec {
 };
 
 std::unique_ptr<Codec> make_gzip_codec(Output& output, int level);
+/// For the other tar formats, plain tar included.
+std::unique_ptr<Codec> make_frame_codec(Output& output, Format format, int level);
 
 }  // namespace envpack

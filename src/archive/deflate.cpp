@@ -2,9 +2,13 @@
 
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
+#include <libdeflate.h>
 #include <zlib.h>
+#include <array>
 #include <vector>
 
+#include "archive/deflate_blocks.hpp"
+#include "base/text.hpp"
 #include "envpack/error.hpp"
 
 namespace envpack {
@@ -14,79 +18,90 @@ std::uint8_t* as_input(std::string_view bytes) {
   return reinterpret_cast<std::uint8_t*>(const_cast<char*>(bytes.data()));
 }
 
-/// Room for a chunk that does not compress.
-class DeflateBuffer {
- public:
-  std::uint8_t* reserve_for(std::string_view chunk) {
-    const std::size_t size = chunk.size() + chunk.size() / 8 + 1024;
-    if (size > bytes_.size()) bytes_.resize(size);
-    return as_input(bytes_);
+class StoringDeflater : public Deflater {
+  std::size_t compress(std::string_view /*chunk*/, std::span<char> /*room*/,
+                       bool /*is_whole*/) override {
+    return 0;
   }
-  std::uint32_t size() const { return static_cast<std::uint32_t>(bytes_.size()); }
-  std::string_view without_last(std::size_t unused) const {
-    return std::string_view(bytes_).substr(0, bytes_.size() - unused);
-  }
-
- private:
-  std::string bytes_;
 };
 
 class IsalDeflater : public Deflater {
  public:
   explicit IsalDeflater(int level) : level_(static_cast<std::uint32_t>(level)) {}
 
-  std::string_view deflate(std::string_view chunk) override {
+ private:
+  std::size_t compress(std::string_view chunk, std::span<char> room, bool is_whole) override {
     isal_deflate_stateless_init(&stream_);
     stream_.level = level_;
     stream_.level_buf = tables_.data();
     stream_.level_buf_size = static_cast<std::uint32_t>(tables_.size());
-    stream_.flush = FULL_FLUSH;
+    stream_.flush = is_whole ? NO_FLUSH : FULL_FLUSH;
     stream_.next_in = as_input(chunk);
     stream_.avail_in = static_cast<std::uint32_t>(chunk.size());
-    stream_.next_out = buffer_.reserve_for(chunk);
-    stream_.avail_out = buffer_.size();
-    if (isal_deflate_stateless(&stream_) != COMP_OK) throw Error("cannot compress", "ISA-L failed");
-    return buffer_.without_last(stream_.avail_out);
+    stream_.next_out = reinterpret_cast<std::uint8_t*>(room.data());
+    stream_.avail_out = static_cast<std::uint32_t>(room.size());
+    return isal_deflate_stateless(&stream_) == COMP_OK ? room.size() - stream_.avail_out : 0;
   }
 
- private:
   std::uint32_t level_;
   isal_zstream stream_{};
   std::vector<std::uint8_t> tables_ = std::vector<std::uint8_t>(ISAL_DEF_LVL2_DEFAULT);
-  DeflateBuffer buffer_;
 };
 
-class ZlibDeflater : public Deflater {
+class LibdeflateDeflater : public Deflater {
  public:
-  explicit ZlibDeflater(int level) {
-    if (deflateInit2(&stream_, level, Z_DEFLATED, -MAX_WBITS, 8, Z_DEFAULT_STRATEGY) != Z_OK) {
-      throw std::bad_alloc();
-    }
-  }
-  ~ZlibDeflater() override { deflateEnd(&stream_); }
-
-  std::string_view deflate(std::string_view chunk) override {
-    deflateReset(&stream_);
-    stream_.next_in = as_input(chunk);
-    stream_.avail_in = static_cast<uInt>(chunk.size());
-    stream_.next_out = buffer_.reserve_for(chunk);
-    stream_.avail_out = buffer_.size();
-    if (::deflate(&stream_, Z_SYNC_FLUSH) != Z_OK || stream_.avail_out == 0) {
-      throw Error("cannot compress", "zlib failed");
-    }
-    return buffer_.without_last(stream_.avail_out);
+  explicit LibdeflateDeflater(int level)
+      : compressor_(libdeflate_alloc_compressor(level), libdeflate_free_compressor) {
+    if (!compressor_) throw std::bad_alloc();
   }
 
  private:
-  z_stream stream_{};
-  DeflateBuffer buffer_;
+  std::size_t compress(std::string_view chunk, std::span<char> room, bool is_whole) override {
+    const std::size_t size = libdeflate_deflate_compress(
+        compressor_.get(), chunk.data(), chunk.size(), room.data(), room.size() - kReopeningRoom);
+    return size == 0 || is_whole ? size : reopen_deflate_stream(room, size);
+  }
+
+  std::unique_ptr<libdeflate_compressor, void (*)(libdeflate_compressor*)> compressor_;
 };
 
 }  // namespace
 
+// From 4 on, each is the fastest that is no larger than zlib at that level.
 std::unique_ptr<Deflater> Deflater::make(int level) {
-  if (level == 1 || level == 2) return std::make_unique<IsalDeflater>(level);
-  return std::make_unique<ZlibDeflater>(level);
+  if (level == 0) return std::make_unique<StoringDeflater>();
+  if (level <= 2) return std::make_unique<IsalDeflater>(level);
+  return std::make_unique<LibdeflateDeflater>(level == 3 ? 1 : level == 4 ? 3 : level);
+}
+
+std::string_view Deflater::try_compress(std::string_view bytes, bool is_whole) {
+  // ISA-L's assembly code writes a little beyond what it reports.
+  buffer_.resize(std::max(buffer_.size(), bytes.size() + bytes.size() / 8 + 1024));
+  const std::size_t size =
+      bytes.empty()
+          ? 0
+          : compress(bytes, std::span(buffer_).first(bytes.size() + bytes.size() / 8 + 1024),
+                     is_whole);
+  return std::string_view(buffer_).substr(0, size < bytes.size() ? size : 0);
+}
+
+std::string_view Deflater::deflate_whole(std::string_view bytes) {
+  return try_compress(bytes, true);
+}
+
+std::string_view Deflater::deflate(std::string_view chunk) {
+  if (const std::string_view compressed = try_compress(chunk, false); !compressed.empty())
+    return compressed;
+  constexpr std::size_t kLongestStoredBlock = 65535;
+  std::size_t size = 0;
+  for (std::size_t at = 0; at < chunk.size(); at += kLongestStoredBlock) {
+    const std::string_view block = chunk.substr(at, kLongestStoredBlock);
+    const std::string header =
+        '\0' + to_little_endian(block.size(), 2) + to_little_endian(~block.size(), 2);
+    size += header.copy(&buffer_[size], header.size());
+    size += block.copy(&buffer_[size], block.size());
+  }
+  return std::string_view(buffer_).substr(0, size);
 }
 
 Checksum Checksum::of(std::string_view bytes) {

@@ -2,21 +2,31 @@
 
 #include <cstdint>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 
 namespace envpack {
 
-/// Makes raw deflate data in chunks that can be joined: each ends on a byte boundary, refers to no
-/// other, and has no final block. kDeflateEnd closes the stream. One per thread.
+/// Makes raw deflate data. One per thread. Each result lasts until the next call.
 class Deflater {
  public:
   /// Levels run from 0 (stored) to 9.
   static std::unique_ptr<Deflater> make(int level);
 
   virtual ~Deflater() = default;
-  /// The result lasts until the next call.
-  virtual std::string_view deflate(std::string_view chunk) = 0;
+  /// A chunk that can be joined to others: it ends on a byte boundary, refers to no other, and has
+  /// no final block. kDeflateEnd closes the stream. Data that will not compress is stored.
+  std::string_view deflate(std::string_view chunk);
+  /// A finished stream. Empty if it would be no smaller.
+  std::string_view deflate_whole(std::string_view bytes);
+
+ private:
+  /// Returns the size, or 0 if the result does not fit.
+  virtual std::size_t compress(std::string_view bytes, std::span<char> room, bool is_whole) = 0;
+  std::string_view try_compress(std::string_view bytes, bool is_whole);
+
+  std::string buffer_;
 };
 
 /// An empty final block.

@@ -53,8 +53,28 @@ bool is_stream(const fs::path& path) {
          (S_ISFIFO(status.st_mode) || S_ISCHR(status.st_mode));
 }
 
-Output::Output(const fs::path& path, OnExisting on_existing)
+NewDirectories::NewDirectories(const fs::path& directory) {
+  create(directory);
+}
+
+void NewDirectories::create(const fs::path& directory) {
+  if (is_folder(directory)) return;
+  create(directory.parent_path());
+  if (::mkdir(directory.c_str(), 0777) == 0) {
+    paths_.push_back(directory);
+  } else if (const int error_number = errno; !is_folder(directory)) {
+    remove_empty();
+    throw file_error("create the directory", directory.string(), error_number);
+  }
+}
+
+void NewDirectories::remove_empty() const {
+  for (auto path = paths_.rbegin(); path != paths_.rend(); ++path) ::rmdir(path->c_str());
+}
+
+Output::Output(const fs::path& path, OnExisting on_existing, bool keep_sha256)
     : path_(path), on_existing_(on_existing), staged_(!is_stream(path)) {
+  if (keep_sha256) hash_.emplace();
   if (staged_) {
     stage();
   } else {
@@ -76,11 +96,11 @@ void Output::stage() {
   const fs::path directory = absolute_path(path_).parent_path();
   int descriptor = -1;
   if (is_folder("/proc/self/fd")) {
-    descriptor = ::open(directory.c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    descriptor = ::open(directory.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666);
   }
   if (descriptor < 0) {
     const fs::path name = temporary_name_beside(path_);
-    descriptor = ::open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, 0666);
+    descriptor = ::open(name.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666);
     if (descriptor < 0) throw file_error("write", path_.string(), errno);
     temporary_ = name;
   }
@@ -90,6 +110,7 @@ void Output::stage() {
 void Output::write(std::string_view bytes) {
   file_.write(bytes);
   size_ += bytes.size();
+  if (hash_) hash_->update(bytes);
   if (staged_ && size_ - flushed_ >= kFlushInterval) {
     // The disk works while we compress, which leaves publish() little to wait for.
     ::sync_file_range(file_.descriptor(), static_cast<off_t>(flushed_),
@@ -113,8 +134,9 @@ void Output::link_to(const fs::path& name) const {
   }
 }
 
-void Output::publish() {
+void Output::publish_as(const fs::path& path) {
   if (!staged_) return;
+  path_ = path;
   if (::fdatasync(file_.descriptor()) != 0 && errno != EINVAL) {
     throw file_error("write", path_.string(), errno);
   }

@@ -15,6 +15,9 @@ Action define_pack(CLI::App& command);
 Action define_validate(CLI::App& command);
 Action define_flags(CLI::App& command);
 Action define_submit(CLI::App& command);
+Action define_unpack(CLI::App& command);
+Action define_inspect(CLI::App& command);
+Action define_diff(CLI::App& command);
 Action define_explain(CLI::App& command);
 
 }  // namespace envpack::cli

@@ -1,14 +1,14 @@
 #include <fmt/format.h>
+#include <charconv>
+#include <cmath>
 
-#include "base/file.hpp"
 #include "base/quote.hpp"
+#include "base/text.hpp"
 #include "cli/cluster_flags.hpp"
 #include "cli/command.hpp"
-#include "cli/json.hpp"
+#include "cli/pack_report.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/render.hpp"
-#include "envpack/pack.hpp"
-#include "envpack/submit.hpp"
 
 namespace envpack::cli {
 namespace {
@@ -17,67 +17,42 @@ struct PackArguments {
   PackOptions options;
   std::string prefix;
   std::string output;
+  std::string sbom;
+  std::string max_size;
   int threads = -1;
+  bool no_zip_64 = false;
+  bool ignore_missing_files = false;
   bool quiet = false;
   bool json = false;
 };
 
-std::vector<std::string> submit_options(const PackResult& result, const PackOptions& options) {
-  // The source is the one Python on this machine that is sure to match.
-  const fs::path python =
-      result.prefix / (is_file(result.prefix / "bin/python") ? "bin/python" : "bin/python3");
-  const Shipment shipment{result.output == "-" ? "ARCHIVE.tar.gz" : result.output.string(),
-                          options.alias, result.interpreter, python.string()};
-  return find_submit_target(is_file(python) ? "client" : "yarn-cluster").recipe(shipment).options;
-}
-
-std::string pack_summary(const PackResult& result, const PackOptions& options, double seconds) {
-  const std::string source = fmt::format("{} ({})", printable(result.prefix.string()),
-                                         render_environment(result.environment));
-  const std::string content =
-      fmt::format("{}, {}", render_count(result.entries, "entry", "entries"),
-                  render_size(result.content_bytes));
-  const std::string output =
-      result.output == "-" ? "standard output" : printable(result.output.string());
-  if (options.dry_run) return fmt::format("Would pack {} into {}\n  {}\n", source, output, content);
-
-  std::vector<std::string> command = submit_options(result, options);
-  command.insert(command.begin(), "spark-submit");
-  if (is_file(result.prefix)) command.insert(command.begin() + 1, {"--deploy-mode", "cluster"});
-  command.emplace_back("app.py");
-  return fmt::format("Packed {} into {}\n  {} -> {} in {:.1f} s\n{}\nRun a job with:\n{}", source,
-                     output, content, render_size(result.archive_bytes), seconds,
-                     render_requirements(result.requirements), render_command(command, "  "));
-}
-
-Json pack_report(const PackResult& result, const PackOptions& options, double seconds) {
-  Json report = {{"prefix", json_text(result.prefix.string())},
-                 {"output", json_text(result.output.string())},
-                 {"dry_run", options.dry_run},
-                 {"alias", options.alias},
-                 {"interpreter", result.interpreter},
-                 {"entries", result.entries},
-                 {"content_size", result.content_bytes},
-                 {"size", result.archive_bytes},
-                 {"seconds", seconds},
-                 {"published", !options.dry_run && count(result.findings, Severity::error) == 0},
-                 {"requires", json_of(result.requirements)},
-                 {"spark_options", json_texts(submit_options(result, options))}};
-  report.update(json_of(result.environment));
-  report["bundled"] = Json::array();
-  for (const Bundled& item : result.bundled) {
-    report["bundled"].push_back(
-        {{"path", json_text(item.path)}, {"source", json_text(item.source.string())}});
+/// Such as "500MB", "1.5 GiB" or "300m". As in the summary, a MB is a million bytes.
+std::uint64_t parse_size(const std::string& given) {
+  const std::string text = lowercase(trim(given));
+  double amount = -1;
+  const char* end =
+      std::from_chars(text.data(), text.data() + text.size(), amount, std::chars_format::fixed).ptr;
+  const std::string_view unit = trim(end);
+  const std::size_t power = unit.empty() ? npos : std::string_view("kmgt").find(unit[0]);
+  const std::string_view rest = unit.substr(power == npos ? 0 : 1);
+  const bool binary = power != npos && is_one_of(rest, {"i", "ib"});
+  amount *= std::pow(binary ? 1024 : 1000, power == npos ? 0 : power + 1);
+  if (!(amount >= 0 && amount < 1e18) || (!binary && !is_one_of(rest, {"", "b"}))) {
+    throw UsageError("cannot use --max-size " + given, "it is not a size",
+                     "give one such as 500MB or 1.5GiB");
   }
-  report["findings"] = json_of(result.findings);
-  for (const std::string& path : result.paths) report["paths"].push_back(json_text(path));
-  return report;
+  return static_cast<std::uint64_t>(amount);
 }
 
-int run_pack(const PackArguments& arguments, const Console& console) {
+PackOptions options_from(const PackArguments& arguments, const Console& console) {
   PackOptions options = arguments.options;
   options.prefix = arguments.prefix;
   options.output = arguments.output;
+  options.sbom = arguments.sbom;
+  options.zip_64 = !arguments.no_zip_64;
+  options.sha256 = arguments.json;
+  if (!arguments.max_size.empty()) options.max_size = parse_size(arguments.max_size);
+  if (arguments.ignore_missing_files) options.cluster.ignore.push_back(Code::files_missing);
   if (arguments.threads == 0 || arguments.threads < -1) {
     throw UsageError(fmt::format("cannot pack with {} threads", arguments.threads), "",
                      "give --n-threads a positive number, or -1 for all cores");
@@ -88,102 +63,153 @@ int run_pack(const PackArguments& arguments, const Console& console) {
                      arguments.json ? "--json writes there too" : "it is a terminal",
                      "give --output a file name, or use a pipe");
   }
+  return options;
+}
 
-  PackResult result;
-  double seconds = 0;
-  {
-    ProgressBar progress(console, arguments.quiet);
-    result = pack(options, progress);
-    seconds = progress.seconds();
-  }
+int run_pack(const PackArguments& arguments, const Console& console) {
+  const PackOptions options = options_from(arguments, console);
+  const auto [result, seconds] = with_progress(
+      console,
+      [&](ProgressBar& bar) {
+        PackResult packed = pack(options, bar);
+        return std::pair(std::move(packed), bar.seconds());
+      },
+      arguments.quiet);
   const std::size_t errors = count(result.findings, Severity::error);
   if (arguments.json) {
     console.out << render_json(pack_report(result, options, seconds));
-    return errors == 0 ? kSuccess : kFailure;
+  } else {
+    for (const std::string& path : result.paths) console.out << printable(path) << '\n';
   }
-  for (const std::string& path : result.paths) console.out << printable(path) << '\n';
-  console.err << render_findings(arguments.quiet ? without_notes(result.findings) : result.findings,
-                                 console.err_has_colour());
+  if (!arguments.json || errors > 0) {
+    console.err << render_findings(
+        arguments.quiet ? without_notes(result.findings) : result.findings,
+        console.err_has_colour());
+  }
   if (errors > 0) {
     throw Error(
         "did not write " + result.output.string(),
         fmt::format("it would not start on {}: {}", result.clusters, render_count(errors, "error")),
         "mend that, or waive a finding with --ignore CODE");
   }
-  if (!arguments.quiet)
-    console.err << render_bundled(result.bundled) << pack_summary(result, options, seconds);
+  if (!arguments.quiet && !arguments.json) console.err << pack_summary(result, options, seconds);
   return kSuccess;
 }
 
-void add_filter_option(CLI::App& command, const char* name, const char* help, Filter::Action action,
-                       std::vector<Filter>& filters) {
-  const auto add = [&filters, action](const std::string& pattern) {
-    filters.push_back({action, pattern});
+/// Declares options under one heading of the help.
+class OptionGroup {
+ public:
+  OptionGroup(CLI::App& command, const char* title) : command_(command), title_(title) {}
+
+  template <typename Value>
+  CLI::Option* value(const char* name, const char* type, Value& target, const char* help) const {
+    return command_.add_option(name, target, help)->type_name(type)->group(title_);
+  }
+  /// An unset shell variable must not silently mean "the default".
+  void required_value(const char* name, const char* type, std::string& target,
+                      const char* help) const {
+    value(name, type, target, help)
+        ->check(CLI::Validator([](std::string& text) { return text.empty() ? "it is empty" : ""; },
+                               ""));
+  }
+  void repeated(const char* name, const char* type,
+                const std::function<void(const std::string&)>& add, const char* help) const {
+    command_.add_option_function<std::string>(name, add, help)
+        ->type_name(type)
+        ->trigger_on_parse()
+        ->group(title_);
+  }
+  void flag(const char* name, bool& target, const char* help) const {
+    command_.add_flag(name, target, help)->group(title_);
+  }
+
+ private:
+  CLI::App& command_;
+  const char* title_;
+};
+
+void add_main_options(const OptionGroup& group, PackArguments& arguments) {
+  PackOptions& options = arguments.options;
+  group.required_value("-p,--prefix", "PATH", arguments.prefix,
+                       "The environment, or an archive (default: the active one, or ./.venv)");
+  group.required_value("-n,--name", "NAME", options.name,
+                       "The name of a conda, mamba or micromamba environment");
+  group.required_value("-o,--output", "PATH", arguments.output,
+                       "The archive, or -; {digest} names it by content (default: NAME.tar.gz)");
+  group.flag("-f,--force", options.force, "Replace an existing output, and create its directory");
+  group.value("--alias", "NAME", options.alias,
+              "Its directory on the worker (default: environment)");
+  group.value("-j,--n-threads", "N", arguments.threads,
+              "Threads to use (default: -1, all usable cores)");
+  group.flag("--dry-run", options.dry_run, "List the entries and findings, and write nothing");
+  group.flag("--json", arguments.json, "Print the result as JSON");
+  group.flag("-q,--quiet", arguments.quiet, "Print only warnings and errors");
+}
+
+void add_content_options(const OptionGroup& group, PackArguments& arguments) {
+  PackOptions& options = arguments.options;
+  const auto filter = [&](Filter::Action action) {
+    return [&options, action](const std::string& pattern) {
+      options.filters.push_back({action, pattern});
+    };
   };
-  command.add_option_function<std::string>(name, add, help)
-      ->type_name("PATTERN")
-      ->trigger_on_parse();
+  group.repeated("--exclude", "PATTERN", filter(Filter::Action::exclude),
+                 "Leave out the files that match");
+  group.repeated("--include", "PATTERN", filter(Filter::Action::include),
+                 "Bring back the files that match");
+  group.repeated(
+      "--exclude-package", "NAME",
+      [&options](const std::string& names) {
+        for (const std::string_view name : split(names, ','))
+          options.exclude_packages.emplace_back(name);
+      },
+      "Leave out a conda or pip package");
+  group.flag("--slim", options.slim,
+             "Leave out headers, static libraries, manuals, tests and debug sections");
+  group.flag("--compile", options.compile, "Add missing bytecode, with the environment's Python");
+  group.value("-d,--dest-prefix", "PATH", options.dest_prefix,
+              "Write this path into the files, for a known destination");
+  group.value("--python-prefix", "PATH", options.python_prefix,
+              "Link a venv to the nodes' Python there, and bundle none");
+  group.flag("--ignore-editable-packages", options.ignore_editable_packages,
+             "Leave editable installs as they are");
+  group.flag("--ignore-missing-files", arguments.ignore_missing_files,
+             "Do not warn of package files that were deleted");
+  group.flag("--trust", options.trust, "Run the activation scripts and Python of a source archive");
+}
+
+void add_format_options(const OptionGroup& group, PackArguments& arguments) {
+  PackOptions& options = arguments.options;
+  group.value("--format", "NAME", options.format,
+              "tar.gz, zip, tar, tar.zst, tar.bz2, tar.xz, parcel, squashfs or no-archive");
+  group.value("--compress-level", "N", options.compress_level,
+              "0 to 9, or to 19 for tar.zst (default: 2 for tar.gz and zip)");
+  group.value("--arcroot", "PATH", options.arcroot,
+              "Put the environment in this directory of the archive");
+  group.flag("--zip-symlinks", options.zip_symlinks,
+             "Keep links in a zip, which Spark and YARN cannot unpack");
+  group.flag("--no-zip-64", arguments.no_zip_64, "Fail if a zip would need zip64");
+  group.value("--parcel-root", "PATH", options.parcel.root,
+              "Where parcels are unpacked (default: /opt/cloudera/parcels)");
+  group.value("--parcel-name", "NAME", options.parcel.name,
+              "Without dashes (default: the environment's)");
+  group.value("--parcel-version", "TEXT", options.parcel.version,
+              "(default: today, as YYYY.MM.DD)");
+  group.value("--parcel-distro", "NAME", options.parcel.distro, "Without dashes (default: el7)");
+  group.required_value("--max-size", "SIZE", arguments.max_size,
+                       "Fail if the archive is larger, as in 500MB");
+  group.required_value("--sbom", "FILE", arguments.sbom,
+                       "Also write a CycloneDX list of the packages");
 }
 
 }  // namespace
 
 Action define_pack(CLI::App& command) {
   const auto arguments = std::make_shared<PackArguments>();
-  PackOptions& options = arguments->options;
-
-  // An unset shell variable must not silently mean "the active environment".
-  const CLI::Validator not_empty(
-      [](std::string& text) { return text.empty() ? "it is empty" : ""; }, "");
-
-  command
-      .add_option("-p,--prefix", arguments->prefix,
-                  "The environment's directory, or an archive (default: the active one)")
-      ->type_name("PATH")
-      ->check(not_empty);
-  command
-      .add_option("-n,--name", options.name, "The name of a conda, mamba or micromamba environment")
-      ->type_name("NAME")
-      ->check(not_empty);
-  command
-      .add_option("-o,--output", arguments->output,
-                  "The archive, or - for standard output (default: NAME.tar.gz)")
-      ->type_name("PATH")
-      ->check(not_empty);
-  command
-      .add_option("--alias", options.alias,
-                  "The directory's name on the worker (default: environment)")
-      ->type_name("NAME");
-  command
-      .add_option("-d,--dest-prefix", options.dest_prefix,
-                  "Write this path into the files, for a known destination")
-      ->type_name("PATH");
-  add_filter_option(command, "--exclude", "Leave out the files that match", Filter::Action::exclude,
-                    options.filters);
-  add_filter_option(command, "--include", "Bring back the files that match",
-                    Filter::Action::include, options.filters);
-  command
-      .add_option("--python-prefix", options.python_prefix,
-                  "Link a venv to the nodes' Python there, and bundle none")
-      ->type_name("PATH");
-  command.add_flag("--ignore-editable-packages", options.ignore_editable_packages,
-                   "Leave editable installs as they are");
-  command.add_flag("--trust", options.trust,
-                   "Run the activation scripts and Python of a source archive");
-  command.add_flag("--compile", options.compile,
-                   "Add missing bytecode, with the environment's Python");
-  command.add_option("--compress-level", options.compress_level, "0 to 9 (default: 2)")
-      ->type_name("N");
-  command
-      .add_option("-j,--n-threads", arguments->threads,
-                  "Threads to use (default: -1, all usable cores)")
-      ->type_name("N");
-  command.add_flag("-f,--force", options.force,
-                   "Replace an existing output, and create its directory");
-  command.add_flag("--dry-run", options.dry_run,
-                   "List the entries and findings, and write nothing");
-  command.add_flag("--json", arguments->json, "Print the result as JSON");
-  command.add_flag("-q,--quiet", arguments->quiet, "Print only warnings and errors");
-  add_cluster_options(command, options.cluster);
+  add_main_options({command, "Options"}, *arguments);
+  add_content_options({command, "What is packed"}, *arguments);
+  add_format_options({command, "The archive"}, *arguments);
+  add_cluster_options(command, arguments->options.cluster);
   return [arguments](const Console& console) { return run_pack(*arguments, console); };
 }
 

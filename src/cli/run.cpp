@@ -46,6 +46,14 @@ constexpr CommandInfo kCommands[] = {
      "  envpack submit env.tar.gz -- --master yarn --deploy-mode cluster app.py\n"
      "  envpack submit env.tar.gz --print -- --master 'local[2]' app.py\n",
      define_submit},
+    {"unpack", "Unpack any archive, safely and verified",
+     "  envpack unpack env.tar.gz ./environment\n"
+     "  envpack unpack env.tar.gz /opt/analytics --fix-prefix\n",
+     define_unpack},
+    {"inspect", "Show what an archive holds, and where its bytes go",
+     "  envpack inspect env.tar.gz\n", define_inspect},
+    {"diff", "Show the packages and files that differ between two archives",
+     "  envpack diff last-week.tar.gz today.tar.gz\n", define_diff},
     {"explain", "Explain a finding, or list the causes of a cluster's message",
      "  envpack explain zip-loses-modes\n"
      "  envpack explain 'error=13'\n",

@@ -5,9 +5,11 @@
 #include <boost/filesystem/operations.hpp>
 
 #include "base/cores.hpp"
+#include "base/entry_path.hpp"
 #include "base/output.hpp"
 #include "base/quote.hpp"
 #include "base/text.hpp"
+#include "pack/parcel.hpp"
 #include "scan/locate.hpp"
 #include "validate/judgement.hpp"
 
@@ -17,7 +19,6 @@ namespace {
 constexpr std::int64_t kDefaultTime = 946684800;
 constexpr std::int64_t kLatestTime = 0xFFFFFFFF;
 constexpr unsigned kMostThreads = 256;
-constexpr int kDefaultLevel = 2;
 
 void check_alias(const std::string& alias) {
   if (is_one_of(alias, {"", ".", ".."}) || contains(alias, '/') || printable(alias) != alias ||
@@ -41,14 +42,77 @@ std::string checked_destination(std::string destination) {
   return destination;
 }
 
-std::int64_t entry_time(std::optional<std::int64_t> time) {
+std::optional<std::int64_t> requested_time(std::optional<std::int64_t> time) {
   const std::string epoch = environment_variable("SOURCE_DATE_EPOCH");
-  if (!time) time = trim(epoch).empty() ? kDefaultTime : parse_integer(trim(epoch));
+  if (!time && trim(epoch).empty()) return std::nullopt;
+  if (!time) time = parse_integer(trim(epoch));
   if (!time || *time < 0 || *time > kLatestTime) {
     throw UsageError(fmt::format("cannot use SOURCE_DATE_EPOCH={}", epoch),
                      fmt::format("it must be a number of seconds from 0 to {}", kLatestTime));
   }
-  return *time;
+  return time;
+}
+
+std::string chosen_format(const PackOptions& options) {
+  const auto by_suffix = format_of_file_name(absolute_path(options.output).filename().string());
+  if (is_one_of(lowercase(options.format), {"", "infer"})) {
+    if (options.output.empty() || is_stream(options.output)) return "tar.gz";
+    if (by_suffix) return std::string(to_string(*by_suffix));
+    throw UsageError("cannot tell the format of " + options.output.string(),
+                     "its name has no suffix that envpack knows",
+                     "end the name in .tar.gz, or pass --format (no-archive for a directory)");
+  }
+  const auto format = parse_format(options.format);
+  if (!format) {
+    throw UsageError(
+        "there is no format named " + options.format, "",
+        "choose from: tar.gz, zip, tar, tar.zst, tar.bz2, tar.xz, parcel, squashfs, no-archive");
+  }
+  if (format == Format::tar_gz && by_suffix == Format::parcel) return "parcel";
+  return lowercase(options.format.substr(options.format.starts_with('.') ? 1 : 0));
+}
+
+int chosen_level(std::optional<int> level, Format format) {
+  const int highest = format == Format::tar_zst ? 19 : 9;
+  if (level && (*level < 0 || *level > highest)) {
+    throw UsageError(fmt::format("cannot compress at level {}", *level),
+                     fmt::format("levels run from 0 to {}", highest));
+  }
+  const bool is_deflate =
+      format == Format::tar_gz || format == Format::zip || format == Format::parcel;
+  return level.value_or(is_deflate ? 2 : format == Format::tar_zst ? 3 : 4);
+}
+
+std::string checked_arcroot(const std::string& arcroot) {
+  const auto path = normalize_path(arcroot);
+  if (!path || printable(*path) != *path) {
+    throw UsageError(fmt::format("cannot use '{}' as the arcroot", arcroot),
+                     "it must be a plain path inside the archive");
+  }
+  return *path;
+}
+
+void complete_output(PackOptions& options, Format format) {
+  if (options.output.empty() && is_file(options.prefix)) {
+    throw UsageError("cannot repair " + options.prefix.string() + " in place", "",
+                     "name the new archive with --output");
+  }
+  std::string name = options.prefix.filename().string();
+  if (name.starts_with('.')) name.erase(0, 1);
+  if (format == Format::parcel) complete_parcel_options(options, name);
+  if (options.output.empty()) options.output = name + "." + options.format;
+  if (format == Format::directory &&
+      (is_stream(options.output) || contains(options.output.string(), kDigestField))) {
+    throw UsageError("cannot write a directory to " + options.output.string(), "",
+                     "give --output a plain path");
+  }
+  if (contains(options.output.parent_path().string(), kDigestField)) {
+    throw UsageError("cannot write " + options.output.string(),
+                     "{digest} may stand only in the file's own name");
+  }
+  if (!options.sbom.empty() && absolute_path(options.sbom) == absolute_path(options.output)) {
+    throw UsageError("cannot write both the archive and --sbom to " + options.output.string());
+  }
 }
 
 }  // namespace
@@ -58,9 +122,12 @@ fs::path scratch_directory(const PackOptions& options) {
   return has_file ? absolute_path(options.output).parent_path() : fs::temp_directory_path();
 }
 
+Format format_of(const PackOptions& options) {
+  return *parse_format(options.format);
+}
+
 PackOptions complete_options(PackOptions options) {
-  check_alias(options.alias);
-  options.dest_prefix = checked_destination(options.dest_prefix);
+  if (options.alias) check_alias(*options.alias);
   if (!options.python_prefix.empty() &&
       (options.python_prefix[0] != '/' ||
        printable(options.python_prefix) != options.python_prefix)) {
@@ -69,27 +136,18 @@ PackOptions complete_options(PackOptions options) {
                      "give the directory that holds the nodes' bin/python, such as /usr");
   }
   options.cluster = complete_cluster_options(options.cluster);
-  options.time = entry_time(options.time);
   options.threads = std::min(options.threads == 0 ? usable_cores() : options.threads, kMostThreads);
-  options.compress_level = options.compress_level.value_or(kDefaultLevel);
-  if (*options.compress_level < 0 || *options.compress_level > 9) {
-    throw UsageError(fmt::format("cannot compress at level {}", *options.compress_level),
-                     "levels run from 0 to 9");
-  }
+  options.format = chosen_format(options);
+  options.compress_level = chosen_level(options.compress_level, format_of(options));
+  options.arcroot = checked_arcroot(options.arcroot);
+  options.time = requested_time(options.time);
   options.prefix = locate_environment(options.prefix, options.name);
-  if (options.output.empty()) {
-    if (is_file(options.prefix))
-      throw UsageError("cannot repair " + options.prefix.string() + " in place", "",
-                       "name the new archive with --output");
-    const std::string name = options.prefix.filename().string();
-    options.output = name.substr(name.starts_with('.') ? 1 : 0) + ".tar.gz";
-  }
-  const std::string name = lowercase(options.output.filename().string());
-  if (!is_stream(options.output) && !is_folder(options.output) && !name.ends_with(".tar.gz") &&
-      !name.ends_with(".tgz")) {
-    throw UsageError("cannot write " + options.output.string(),
-                     "clusters choose the unpacker by the suffix", "end the name in .tar.gz");
-  }
+  complete_output(options, format_of(options));
+  options.dest_prefix = checked_destination(options.dest_prefix);
+  options.time = options.time.value_or(kDefaultTime);
+  // Those who nest an environment, as conda-pack's users do, name it by the file: ./env.zip/env.
+  options.alias = options.alias.value_or(
+      options.arcroot.empty() || is_stream(options.output) ? "environment" : "");
   return options;
 }
 

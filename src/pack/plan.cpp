@@ -3,8 +3,10 @@
 #include "base/digest.hpp"
 #include "base/text.hpp"
 #include "pack/options.hpp"
+#include "pack/parcel.hpp"
 #include "pack/runtime_files.hpp"
 #include "pack/selection.hpp"
+#include "pack/zip_copies.hpp"
 #include "relocate/bytecode.hpp"
 #include "scan/bundle_data.hpp"
 #include "scan/bundle_libraries.hpp"
@@ -44,7 +46,7 @@ void drop_what_never_belongs(Inventory& inventory, const fs::path& output) {
 /// Debug sections are half of a source-built Python's size. The user's own packages keep theirs.
 void strip_borrowed_files(Inventory& inventory) {
   for (Entry& entry : inventory.tree) {
-    entry.strip_debug = !entry.source.empty() && !contains(entry.path, "/site-packages/");
+    if (!entry.source.empty() && !contains(entry.path, "/site-packages/")) entry.strip_debug = true;
   }
 }
 
@@ -76,11 +78,12 @@ void add_missing_bytecode(Inventory& inventory) {
   inventory.tree.add(std::move(missing));
 }
 
-/// Different environments should seldom share a number, since one may start another.
+/// Different environments should seldom share a number, since one may start another. Yet a small
+/// change should keep it, or every anchored file would change too.
 int choose_anchor(const Inventory& inventory) {
   std::string identity = format_manifest({inventory.environment});
   for (const Entry& entry : inventory.tree) {
-    if (!contains(entry.path, "__pycache__") && !entry.path.ends_with(".pyc"))
+    if (entry.type == EntryType::directory && name_of(entry.path) != "__pycache__")
       identity += name_of(entry.path);
   }
   return 900 + static_cast<int>(DigestHash()(Digest::of(identity)) % 100);
@@ -100,7 +103,9 @@ Plan::Plan(Inventory scanned, const PackOptions& options)
       compile(options.compile),
       scratch_directory(envpack::scratch_directory(options)) {
   drop_what_never_belongs(inventory, options.output);
-  Selection selection(options.filters);
+  const bool needs_copies = format_of(options) == Format::zip && !options.zip_symlinks;
+  if (needs_copies) drop_needless_aliases(inventory);
+  Selection selection(inventory, options);
   selection.apply(inventory);
   if (!inventory.base_prefix.empty()) {
     // Only for what was selected, and what this adds may be excluded in turn.
@@ -110,12 +115,16 @@ Plan::Plan(Inventory scanned, const PackOptions& options)
     selection.apply(inventory);
   }
   selection.report(inventory);
+  savings = selection.savings();
+  report_shadowed_packages(inventory);
   complete_interpreter(inventory);
+  const int anchor = options.dest_prefix.empty() ? choose_anchor(inventory) : 0;
+  if (needs_copies) replace_links_with_copies(inventory);
+  if (format_of(options) == Format::parcel)
+    inventory.tree.add(parcel_files(options.parcel, inventory.environment));
 
   const std::string& destination = options.dest_prefix;
-  manifest = {inventory.environment, options.alias,
-              destination.empty() ? choose_anchor(inventory) : 0, destination,
-              inventory.activation};
+  manifest = {inventory.environment, *options.alias, anchor, destination, inventory.activation};
   relocation = {PrefixMatcher(inventory.spellings), relocation_mode(destination),
                 destination.empty() ? anchor_path(manifest.anchor) : destination,
                 inventory.python.version, [this](std::string_view path) {

@@ -17,6 +17,7 @@ struct Plan {
 
   Inventory inventory;  ///< Its tree is exactly what is to be written.
   Manifest manifest;
+  std::vector<Saving> savings;  ///< Without that of debug sections, which only reading tells.
   Relocation relocation;
   std::int64_t time;
   bool compile;

@@ -28,8 +28,11 @@ bool matches_pattern(const std::string& pattern, const std::string& path) {
 
 }  // namespace
 
-Selection::Selection(std::span<const Filter> filters) {
-  for (const Filter& filter : filters) rules_.push_back({&filter, c_pattern(filter.pattern)});
+Selection::Selection(Inventory& inventory, const PackOptions& options)
+    : packages_(inventory, options.exclude_packages) {
+  if (options.slim) slimmer_.emplace(inventory, options.threads);
+  for (const Filter& filter : options.filters)
+    rules_.push_back({&filter, c_pattern(filter.pattern)});
 }
 
 std::optional<Filter::Action> Selection::verdict(const std::string& path, bool is_directory) {
@@ -52,9 +55,22 @@ bool Selection::is_named(std::string_view path) const {
   });
 }
 
-bool Selection::is_wanted(const Entry& entry, Inventory& inventory) {
-  if (verdict(entry.path, entry.type == EntryType::directory) == Filter::Action::exclude)
-    return false;
+bool Selection::is_spared(const Entry& entry) {
+  const std::string_view what = packages_.own(entry) ? "excluded packages"
+                                : slimmer_           ? slimmer_->class_of(entry.path)
+                                                     : "";
+  if (what.empty()) return false;
+  auto saving = std::ranges::find(savings_, what, &Saving::what);
+  if (saving == savings_.end()) saving = savings_.insert(saving, {std::string(what)});
+  ++saving->files;
+  saving->bytes += entry.size();
+  return true;
+}
+
+bool Selection::is_wanted(Entry& entry, Inventory& inventory) {
+  const auto action = verdict(entry.path, entry.type == EntryType::directory);
+  if (action == Filter::Action::exclude || (!action && is_spared(entry))) return false;
+  if (slimmer_) entry.strip_debug = !action;
   if (holds_passwords(entry.path) && !is_named(entry.path)) {
     inventory.findings.push_back({Code::settings_left_out, entry.path});
     return false;
@@ -70,8 +86,10 @@ bool Selection::is_wanted(const Entry& entry, Inventory& inventory) {
 
 void Selection::report(Inventory& inventory) {
   std::vector<std::string>& missing = inventory.missing;
-  std::erase_if(missing,
-                [&](const std::string& path) { return verdict(path) == Filter::Action::exclude; });
+  std::erase_if(missing, [&](const std::string& path) {
+    return verdict(path) == Filter::Action::exclude ||
+           (slimmer_ && !slimmer_->class_of(path).empty());
+  });
   std::ranges::sort(missing);
   missing.erase(std::unique(missing.begin(), missing.end()), missing.end());
   if (!missing.empty()) {
@@ -95,7 +113,7 @@ void Selection::apply(Inventory& inventory) {
   // Filters choose files and empty directories. Other directories stay for the sake of those.
   std::vector<bool> kept(tree.size());
   std::string_view kept_parent;
-  for (const Entry& entry : tree) {
+  for (Entry& entry : tree) {
     if (entry.type == EntryType::directory && !tree.under(entry.path).empty()) continue;
     if (!is_wanted(entry, inventory)) continue;
     kept[tree.index_of(entry)] = true;

@@ -1,21 +1,22 @@
 #pragma once
 
-#include <span>
-
 #include "envpack/pack.hpp"
+#include "pack/package_selection.hpp"
+#include "pack/slim.hpp"
 #include "scan/inventory.hpp"
 
 namespace envpack {
 
-/// Decides which entries are packed. The filters must outlive it.
+/// Decides which entries are packed. The options must outlive it.
 class Selection {
  public:
-  explicit Selection(std::span<const Filter> filters);
+  Selection(Inventory& inventory, const PackOptions& options);
 
   /// Leaves in the tree only what is to be packed. Throws if any of that cannot be read.
   void apply(Inventory& inventory);
   /// Reports the files that are missing, and the patterns that never matched.
   void report(Inventory& inventory);
+  const std::vector<Saving>& savings() const { return savings_; }
 
  private:
   struct Rule {
@@ -27,9 +28,13 @@ class Selection {
   /// What the last filter that matches says, if any does.
   std::optional<Filter::Action> verdict(const std::string& path, bool is_directory = false);
   bool is_named(std::string_view path) const;
-  bool is_wanted(const Entry& entry, Inventory& inventory);
+  bool is_wanted(Entry& entry, Inventory& inventory);
+  bool is_spared(const Entry& entry);
 
   std::vector<Rule> rules_;
+  ExcludedPackages packages_;
+  std::optional<Slimmer> slimmer_;
+  std::vector<Saving> savings_;
 };
 
 }  // namespace envpack

@@ -2,10 +2,9 @@
 
 #include <memory>
 #include <optional>
-#include <vector>
 
 #include "archive/writer.hpp"
-#include "base/output.hpp"
+#include "base/staged_directory.hpp"
 #include "envpack/pack.hpp"
 
 namespace envpack {
@@ -13,24 +12,26 @@ namespace envpack {
 /// Where a pack's result goes. Unless it is published, nothing of it remains.
 class Target {
  public:
-  /// Throws now, before any work is done, if the output cannot be written.
+  /// Throws now, before any work is done, if the output cannot be written. `options` must outlive
+  /// it.
   explicit Target(const PackOptions& options);
   Target(const Target&) = delete;
   Target& operator=(const Target&) = delete;
 
   ArchiveWriter& writer() { return *writer_; }
-  /// Returns the size.
-  std::uint64_t publish();
+  /// Ends the archive, and fills in the result's output, size and SHA-256.
+  void finish(PackResult& result);
+  void publish(const PackResult& result);
 
  private:
-  /// Directories made for the output, which go again if they stay empty.
-  struct NewDirectories {
-    ~NewDirectories();
-    void create(const fs::path& directory);
-    std::vector<fs::path> paths;
-  };
+  std::unique_ptr<ArchiveWriter> make_writer();
+  void check_replaceable_directory() const;
 
-  NewDirectories directories_;
+  const PackOptions& options_;
+  Format format_;
+  OnExisting on_existing_;
+  std::optional<NewDirectories> directories_;
+  std::optional<StagedDirectory> tree_;
   std::optional<Output> output_;
   std::unique_ptr<ArchiveWriter> writer_;
 };

@@ -10,6 +10,7 @@ extern const std::string_view activate_fish;
 extern const std::string_view activate_sh;
 extern const std::string_view conda_unpack_py;
 extern const std::string_view hook_py;
+extern const std::string_view parcel_env_sh;
 extern const std::string_view venv_hook_py;
 
 // Run by envpack itself.

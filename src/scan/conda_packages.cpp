@@ -37,6 +37,8 @@ void apply_conda_records(const std::vector<CondaRecord>& records, Inventory& inv
       entry->placeholder_length = std::max(entry->placeholder_length, listed.placeholder_length);
       entry->original_hash = listed.original_hash;
     }
+    for (const std::string& needed : record.depends)
+      inventory.dependents.emplace(needed, record.package.name);
     packages.push_back(record.package);
   }
 }

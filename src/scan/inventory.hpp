@@ -44,6 +44,8 @@ struct Inventory {
   Tree tree;
   Activation activation;
   std::vector<Bundled> bundled;
+  /// From the name of a conda package to each of those that need it.
+  std::multimap<std::string, std::string> dependents;
   std::map<std::string, SearchPath, std::less<>> search_paths;  ///< By entry.
   /// Files that packages list, and that are not on disk.
   std::vector<std::string> missing;

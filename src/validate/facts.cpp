@@ -23,6 +23,10 @@ bool is_kept_as_text(std::string_view path) {
          (path.ends_with(".pth") && name_of(parent_of(path)).ends_with("-packages"));
 }
 
+bool is_wanted_record(std::string_view path, FileLists lists) {
+  return lists == FileLists::whole && path.ends_with(".dist-info/RECORD");
+}
+
 bool may_hold_credentials(std::string_view path) {
   return is_install_metadata(last_two(path)) ||
          is_one_of(name_of(path),
@@ -35,21 +39,7 @@ std::string_view foreign_system_of(std::string_view path, std::string_view head)
   return head.starts_with("MZ") && contains(head, '\0') ? "Windows" : "";
 }
 
-void read_whole_file(std::string_view path, std::string text, ContentFacts& facts) {
-  if (is_sysconfig_data(path)) facts.sysconfig_prefix = prefix_in_sysconfig_data(text);
-  facts.has_credentials = may_hold_credentials(path) && without_credentials(text) != text;
-  if (is_conda_record(last_two(path))) {
-    try {
-      keep_paths_of_interest(facts.record.emplace(parse_conda_record(text, path)));
-    } catch (const Error&) {
-      facts.record.reset();  // No job reads it.
-    }
-  }
-  if (is_kept_as_text(path)) facts.text = std::move(text);
-}
-
-}  // namespace
-
+/// Libraries, programs and relocated files.
 void keep_paths_of_interest(CondaRecord& record) {
   std::erase_if(record.paths, [](const CondaRecord::Path& listed) {
     return listed.placeholder_length == 0 && !contains(name_of(listed.path), ".so") &&
@@ -59,15 +49,33 @@ void keep_paths_of_interest(CondaRecord& record) {
   record.paths.shrink_to_fit();
 }
 
-bool is_read_whole(std::string_view path) {
-  return is_kept_as_text(path) || may_hold_credentials(path) || is_sysconfig_data(path);
+void read_whole_file(std::string_view path, std::string text, FileLists lists,
+                     ContentFacts& facts) {
+  if (is_sysconfig_data(path)) facts.sysconfig_prefix = prefix_in_sysconfig_data(text);
+  facts.has_credentials = may_hold_credentials(path) && without_credentials(text) != text;
+  if (is_conda_record(last_two(path))) {
+    try {
+      facts.record = parse_conda_record(text, path);
+      if (lists == FileLists::brief) keep_paths_of_interest(*facts.record);
+    } catch (const Error&) {
+      facts.record.reset();  // No job reads it.
+    }
+  }
+  if (is_kept_as_text(path) || is_wanted_record(path, lists)) facts.text = std::move(text);
+}
+
+}  // namespace
+
+bool is_read_whole(std::string_view path, FileLists lists) {
+  return is_wanted_record(path, lists) || is_kept_as_text(path) || may_hold_credentials(path) ||
+         is_sysconfig_data(path);
 }
 
 std::shared_ptr<ContentFacts> content_facts(std::string_view path, std::uint64_t size,
-                                            const ReadAt& read) {
+                                            const ReadAt& read, FileLists lists) {
   const std::string start = read(0, 8);
   const std::string_view foreign_system = foreign_system_of(path, start);
-  const bool whole = is_read_whole(path);
+  const bool whole = is_read_whole(path, lists);
   if (!is_elf(start) && !start.starts_with("#!") && foreign_system.empty() && !whole)
     return nullptr;
 
@@ -82,7 +90,7 @@ std::shared_ptr<ContentFacts> content_facts(std::string_view path, std::uint64_t
   }
   if (whole && size > limits::kBufferedBytes)
     throw limits::exceeded(std::string(path) + " is over 256 MiB");
-  if (whole) read_whole_file(path, read(0, size), *facts);
+  if (whole) read_whole_file(path, read(0, size), lists, *facts);
   return facts;
 }
 

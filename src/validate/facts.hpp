@@ -44,14 +44,14 @@ struct Facts {
   std::vector<EntryFacts> entries;
 };
 
+/// The rules need little of the lists of each package's files.
+enum class FileLists { brief, whole };
+
 /// Whether content_facts() reads all of this file, and not just its start and its ELF tables.
-bool is_read_whole(std::string_view path);
+bool is_read_whole(std::string_view path, FileLists lists);
 
 /// Null if there is nothing to know.
 std::shared_ptr<ContentFacts> content_facts(std::string_view path, std::uint64_t size,
-                                            const ReadAt& read);
-
-/// Only the few paths of a record that the rules ask about: libraries, programs, relocated files.
-void keep_paths_of_interest(CondaRecord& record);
+                                            const ReadAt& read, FileLists lists = FileLists::brief);
 
 }  // namespace envpack

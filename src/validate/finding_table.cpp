@@ -103,6 +103,10 @@ constexpr CodeInfo kCodes[] = {
      "CERTIFICATE_VERIFY_FAILED, ZoneInfoNotFoundError, or another missing file", kRepair},
     {Code::link_loop, "link-loop", warning, "A symbolic link leads round in a circle.",
      "error=40, Too many levels of symbolic links", "remove or correct the link"},
+    {Code::link_not_copied, "link-not-copied", warning,
+     "A zip holds copies in place of links. This link leads out of the environment or round in a "
+     "circle, so it was left out.",
+     "No such file or directory", "write a tar.gz, or --exclude the link"},
     {Code::link_outside, "link-outside", warning,
      "A link leads out of the environment. Its target is not in the archive.",
      "No such file or directory", "replace the link with a copy, or --exclude it"},
@@ -138,6 +142,12 @@ constexpr CodeInfo kCodes[] = {
      "A script starts an interpreter that is not in the archive.", kNoFile,
      "reinstall the package that owns the script, or correct its first line; for another tool's "
      "archive: envpack pack -p ARCHIVE -o fixed.tar.gz"},
+    {Code::package_needed, "package-needed", warning,
+     "A package was left out that another one needs.", "ImportError", "leave out both, or neither"},
+    {Code::package_shadowed, "package-shadowed", note,
+     "The cluster puts its own copy of this package first, so every executor would download and "
+     "unpack this one for nothing.",
+     "", "pass that flag, unless the driver runs from this archive without spark-submit"},
     {Code::package_too_old, "package-too-old", warning,
      "A package is older than Spark asks for, so pandas UDFs and toPandas() fail.",
      "[UNSUPPORTED_PACKAGE_VERSION] must be installed", "upgrade the package"},

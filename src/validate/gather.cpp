@@ -14,8 +14,7 @@ namespace {
 /// locates.
 class KeptParts {
  public:
-  void begin(std::string_view path, std::uint64_t size) {
-    const bool whole = is_read_whole(path) || path.ends_with(".py");
+  void begin(std::uint64_t size, bool whole) {
     size_ = size;
     seen_ = 0;
     parts_.resize(1);
@@ -115,7 +114,7 @@ std::uint64_t weight_of(const ContentFacts& content) {
 
 class Gatherer {
  public:
-  explicit Gatherer(ArchiveReader& reader) : reader_(reader) {}
+  Gatherer(ArchiveReader& reader, FileLists lists) : reader_(reader), lists_(lists) {}
 
   void read_content(EntryFacts& entry) {
     const std::string& path = entry.header.path;
@@ -124,7 +123,7 @@ class Gatherer {
     const bool searched = !is_ours_ && !path.ends_with(".pyc") && !contains(path, "conda-meta/") &&
                           !path.ends_with("bin/conda-unpack");
     PlaceholderSearch placeholders;
-    parts_.begin(path, entry.header.size);
+    parts_.begin(entry.header.size, is_read_whole(path, lists_) || path.ends_with(".py"));
     for (std::string_view block; !(block = reader_.read()).empty();) {
       digests_.update(block);
       parts_.feed(block);
@@ -135,7 +134,8 @@ class Gatherer {
 
     auto content = content_facts(
         path, entry.header.size,
-        [this](std::uint64_t offset, std::size_t size) { return parts_.read(offset, size); });
+        [this](std::uint64_t offset, std::size_t size) { return parts_.read(offset, size); },
+        lists_);
     if (placeholders.found()) {
       if (!content) content = std::make_shared<ContentFacts>();
       content->has_placeholder = true;
@@ -160,6 +160,7 @@ class Gatherer {
   }
 
   ArchiveReader& reader_;
+  FileLists lists_;
   KeptParts parts_;
   DigestStream digests_;
   std::optional<BytecodeHeader> hashed_header_;
@@ -169,14 +170,14 @@ class Gatherer {
 
 }  // namespace
 
-Facts gather_facts(const fs::path& archive, Progress& progress) {
+Facts gather_facts(const fs::path& archive, Progress& progress, FileLists lists) {
   const auto reader = ArchiveReader::open(archive);
   Facts facts{is_file(archive) && archive != "-" && !archive.string().starts_with("/proc/") &&
                       !archive.string().starts_with("/dev/std")
                   ? archive.filename().string()
                   : "",
               reader->format()};
-  Gatherer gatherer(*reader);
+  Gatherer gatherer(*reader, lists);
   std::uint64_t bytes = 0;
   try {
     while (std::optional<StoredEntry> stored = reader->next()) {

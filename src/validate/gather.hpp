@@ -6,6 +6,6 @@
 namespace envpack {
 
 /// Reads an archive once. Damage is a fact like any other; a failure to read is thrown.
-Facts gather_facts(const fs::path& archive, Progress& progress);
+Facts gather_facts(const fs::path& archive, Progress& progress, FileLists lists = FileLists::brief);
 
 }  // namespace envpack

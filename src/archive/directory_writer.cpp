@@ -1,0 +1,130 @@
+#include "archive/directory_writer.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+#include <array>
+#include <cerrno>
+
+#include "base/entry_path.hpp"
+#include "base/process.hpp"
+#include "base/text.hpp"
+
+namespace envpack {
+namespace {
+
+// Threads write the content, in any order. Links and times wait their turn.
+class DirectoryWriter : public ArchiveWriter {
+ public:
+  DirectoryWriter(const fs::path& directory, std::int64_t time)
+      : top_(File::open(directory.string(), O_DIRECTORY)), times_{{{time, 0}, {time, 0}}} {}
+
+  std::unique_ptr<Encoder> make_encoder() override {
+    return std::make_unique<DirectoryEncoder>(*this);
+  }
+
+  void finish() override { check(::fchmod(top_.descriptor(), 0755), "."); }
+
+ private:
+  class DirectoryEncoder : public Encoder {
+   public:
+    explicit DirectoryEncoder(const DirectoryWriter& writer) : writer_(writer) {}
+
+    Append encode(std::span<const Piece> batch) override {
+      std::vector<Header> ended;
+      for (const Piece& piece : batch) {
+        if (piece.header.type == EntryType::directory) writer_.make_directory(piece.header.path);
+        if (piece.header.type == EntryType::file) writer_.write(piece);
+        if (piece.is_last()) ended.push_back(piece.header);
+      }
+      return [&writer = writer_, ended = std::move(ended)] {
+        for (const Header& header : ended) writer.complete(header);
+      };
+    }
+
+   private:
+    const DirectoryWriter& writer_;
+  };
+
+  static void check(int status, std::string_view path) {
+    if (status < 0) throw file_error("write", path, errno);
+  }
+
+  void make_directory(std::string_view path) const {
+    if (path.empty()) return;
+    const std::string name(path);
+    if (::mkdirat(top_.descriptor(), name.c_str(), 0755) == 0 || errno == EEXIST) return;
+    if (errno != ENOENT) throw file_error("write", path, errno);
+    make_directory(parent_of(path));
+    make_directory(path);
+  }
+
+  void write(const Piece& piece) const {
+    const std::string& path = piece.header.path;
+    // On a file system that ignores letter case, two entries could otherwise become one file.
+    const int flags = O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC |
+                      (piece.is_first() && piece.is_last() ? O_EXCL : 0);
+    int descriptor = ::openat(top_.descriptor(), path.c_str(), flags, 0600);
+    if (descriptor < 0 && errno == ENOENT) {
+      make_directory(parent_of(path));
+      descriptor = ::openat(top_.descriptor(), path.c_str(), flags, 0600);
+    }
+    check(descriptor, path);
+    File(descriptor, path).write_at(piece.offset, piece.data);
+  }
+
+  void complete(const Header& header) const {
+    const int top = top_.descriptor();
+    const char* path = header.path.c_str();
+    if (header.type == EntryType::symlink)
+      return check(::symlinkat(header.link.c_str(), top, path), path);
+    if (header.type == EntryType::hard_link)
+      return check(::linkat(top, header.link.c_str(), top, path, 0), path);
+    check(::fchmodat(top, path, header.mode, 0), path);
+    if (header.type == EntryType::file) check(::utimensat(top, path, times_.data(), 0), path);
+  }
+
+  File top_;
+  std::array<timespec, 2> times_;
+};
+
+}  // namespace
+
+std::unique_ptr<ArchiveWriter> make_directory_writer(const fs::path& directory, std::int64_t time) {
+  return std::make_unique<DirectoryWriter>(directory, time);
+}
+
+fs::path find_mksquashfs() {
+  if (auto program = find_program("mksquashfs", environment_variable("PATH") + ":/usr/sbin"))
+    return *program;
+  throw Error("cannot write a SquashFS image", "that takes mksquashfs, which is not on PATH",
+              "install squashfs-tools, 4.4 or later");
+}
+
+void write_squashfs(const fs::path& directory, const SquashfsOptions& options, Output& output) {
+  const File image = File::scratch(directory.parent_path());
+  const std::string time = std::to_string(options.time);
+  Command command{{find_mksquashfs().string(), directory.string(), image.proc_path(), "-noappend",
+                   "-no-progress", "-no-xattrs", "-all-root", "-exit-on-error", "-mkfs-time", time,
+                   "-all-time", time, "-processors", std::to_string(options.threads)}};
+  // conda-pack's choice for each level.
+  const std::vector<std::string> compression =
+      options.level == 0   ? std::vector<std::string>{"-noI", "-noD", "-noF"}
+      : options.level == 9 ? std::vector<std::string>{"-comp", "xz"}
+                           : std::vector<std::string>{"-comp",
+                                                      "zstd",
+                                                      "-b",
+                                                      "256K",
+                                                      "-Xcompression-level",
+                                                      std::to_string(options.level * 20 / 8)};
+  command.arguments.insert(command.arguments.end(), compression.begin(), compression.end());
+  command.merge_errors = true;
+  command.patience = std::chrono::hours(24);
+  const Finished finished = run_command(command);
+  if (finished.status != 0)
+    throw Error("cannot write a SquashFS image",
+                "mksquashfs failed: " + std::string(trim(finished.output)));
+  for (std::string block; !(block = image.read_at(output.size(), 1 << 20)).empty();)
+    output.write(block);
+}
+
+}  // namespace envpack

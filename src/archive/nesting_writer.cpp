@@ -1,0 +1,58 @@
+#include "archive/nesting_writer.hpp"
+
+#include <vector>
+
+#include "base/entry_path.hpp"
+
+namespace envpack {
+namespace {
+
+class NestingEncoder : public ArchiveWriter::Encoder {
+ public:
+  NestingEncoder(std::unique_ptr<Encoder> inner, std::string root)
+      : inner_(std::move(inner)), root_(std::move(root)) {}
+
+  ArchiveWriter::Append encode(std::span<const Piece> batch) override {
+    std::vector<Piece> pieces(batch.begin(), batch.end());
+    for (Piece& piece : pieces) {
+      piece.header.path = join_path(root_, piece.header.path);
+      if (piece.header.type == EntryType::hard_link)
+        piece.header.link = join_path(root_, piece.header.link);
+    }
+    return inner_->encode(pieces);
+  }
+
+ private:
+  std::unique_ptr<Encoder> inner_;
+  std::string root_;
+};
+
+class NestingWriter : public ArchiveWriter {
+ public:
+  NestingWriter(std::unique_ptr<ArchiveWriter> inner, std::string root)
+      : inner_(std::move(inner)), root_(std::move(root)) {}
+
+  std::unique_ptr<Encoder> make_encoder() override {
+    return std::make_unique<NestingEncoder>(inner_->make_encoder(), root_);
+  }
+  void finish() override { inner_->finish(); }
+
+ private:
+  std::unique_ptr<ArchiveWriter> inner_;
+  std::string root_;
+};
+
+}  // namespace
+
+std::unique_ptr<ArchiveWriter> make_nesting_writer(std::unique_ptr<ArchiveWriter> writer,
+                                                   const std::string& root) {
+  if (root.empty()) return writer;
+  std::vector<Piece> directories;
+  for (std::string_view path = root; !path.empty(); path = parent_of(path)) {
+    directories.insert(directories.begin(), {{std::string(path), EntryType::directory, 0755}});
+  }
+  writer->make_encoder()->encode(directories)();
+  return std::make_unique<NestingWriter>(std::move(writer), root);
+}
+
+}  // namespace envpack

@@ -1,0 +1,43 @@
+#include "envpack/unpack.hpp"
+
+#include "archive/extract.hpp"
+#include "archive/fix_prefix.hpp"
+#include "base/quote.hpp"
+#include "base/staged_directory.hpp"
+#include "base/text.hpp"
+
+namespace envpack {
+
+UnpackResult unpack(const UnpackOptions& options, Progress& progress) {
+  // A link to an empty directory means that directory.
+  const fs::path directory =
+      real_path(options.directory).value_or(absolute_path(options.directory));
+  const std::string what = "cannot unpack into " + options.directory.string();
+  if (real_path(directory) && (!is_folder(directory) || !list_directory(directory).empty())) {
+    throw Error(what, "it exists, and is not an empty directory", "remove it, or choose another");
+  }
+  if (directory == real_path("."))
+    throw Error(what, "the current directory cannot be replaced in one step",
+                "name a new directory");
+
+  const auto reader = ArchiveReader::open(options.archive);
+  NewDirectories parents(directory.parent_path());
+  StagedDirectory staged(directory);
+  const Extracted extracted = extract(*reader, staged.path(), progress, [](StoredEntry& entry) {
+    if (!entry.storage.has_mode) entry.header.mode = 0755;  // As YARN would.
+  });
+  const fs::path root = absolute_path(directory / extracted.root);
+  if (options.fix_prefix) {
+    const std::string& prefix = root.string();
+    if (printable(prefix) != prefix || prefix.find_first_of("\"'`$\\") != npos) {
+      throw Error(what, "its path has a character that would break the files it is written into",
+                  "choose a plainer path");
+    }
+    replace_anchors(staged.path() / extracted.root, prefix);
+    replace_placeholders(staged.path() / extracted.root, prefix);
+  }
+  staged.publish(directory, OnExisting::refuse);
+  return {root, extracted.entries, extracted.bytes};
+}
+
+}  // namespace envpack

@@ -1,0 +1,162 @@
+// `inspect` and `diff`.
+#include <fmt/format.h>
+
+#include "base/quote.hpp"
+#include "cli/cluster_flags.hpp"
+#include "cli/command.hpp"
+#include "cli/json.hpp"
+#include "cli/progress_bar.hpp"
+#include "cli/render.hpp"
+#include "envpack/inspect.hpp"
+
+namespace envpack::cli {
+namespace {
+
+struct LookArguments {
+  std::string archive;
+  std::string other;
+  bool all = false;
+  bool json = false;
+};
+
+std::string render_chart(const Inspection& inspection, bool all) {
+  constexpr std::size_t kRows = 15;
+  constexpr double kWidth = 36;
+  std::vector<PackageSize> rows = inspection.sizes;
+  for (PackageSize& row : rows) {
+    const auto package =
+        std::ranges::find(inspection.environment.packages, row.name, &Package::name);
+    row.name = row.name.empty()
+                   ? "(no package)"
+                   : printable(row.name + (package == inspection.environment.packages.end()
+                                               ? ""
+                                               : " " + package->version));
+  }
+  if (!all && rows.size() > kRows + 1) {
+    PackageSize rest{fmt::format("({} more: --all)", rows.size() - kRows)};
+    for (const PackageSize& row : std::span(rows).subspan(kRows)) rest.bytes += row.bytes;
+    rows.resize(kRows);
+    rows.push_back(rest);
+  }
+  std::size_t name_width = 0;
+  double largest = 1;
+  for (const PackageSize& row : rows) {
+    name_width = std::max(name_width, std::min<std::size_t>(row.name.size(), 40));
+    largest = std::max(largest, static_cast<double>(row.bytes));
+  }
+  std::string text;
+  for (const PackageSize& row : rows) {
+    const auto bytes = static_cast<double>(row.bytes);
+    const auto length = static_cast<std::size_t>(std::lround(kWidth * bytes / largest));
+    text +=
+        fmt::format("  {:{}}  {:>7} {:3.0f}%{}{}\n", row.name, name_width, render_size(row.bytes),
+                    100 * bytes / std::max(1.0, static_cast<double>(inspection.bytes)),
+                    length == 0 ? "" : "  ", std::string(length, '#'));
+  }
+  return text;
+}
+
+int run_inspect(const LookArguments& arguments, const Console& console) {
+  const std::string path = ArchiveArgument(arguments.archive).path;
+  const Inspection inspection =
+      with_progress(console, [&](Progress& progress) { return inspect(path, progress); });
+  if (arguments.json) {
+    Json report = {{"archive", json_text(path)},
+                   {"format", to_string(inspection.format)},
+                   {"entries", inspection.entries},
+                   {"content_size", inspection.bytes},
+                   {"requires", json_of(inspection.requirements)},
+                   {"sizes", Json::array()}};
+    for (const PackageSize& size : inspection.sizes)
+      report["sizes"].push_back(
+          {{"package", json_text(size.name)}, {"files", size.files}, {"size", size.bytes}});
+    report.update(json_of(inspection.environment));
+    console.out << render_json(report);
+    return kSuccess;
+  }
+  console.out << fmt::format(
+      "{} ({})\n  {}, {}, {} unpacked\n{}\nWhere the bytes go:\n{}", printable(path),
+      render_environment(inspection.environment),
+      render_count(inspection.environment.packages.size(), "package"),
+      render_count(inspection.entries, "entry", "entries"), render_size(inspection.bytes),
+      render_requirements(inspection.requirements), render_chart(inspection, arguments.all));
+  return kSuccess;
+}
+
+constexpr std::array<std::string_view, 3> kChangeNames = {"added", "removed", "changed"};
+
+std::string render_changes(std::string_view title, const std::vector<Change>& changes,
+                           std::size_t most) {
+  const auto number = [&](Change::Kind kind) {
+    return std::ranges::count(changes, kind, &Change::kind);
+  };
+  std::string text =
+      fmt::format("{}: {} added, {} removed, {} changed\n", title, number(Change::Kind::added),
+                  number(Change::Kind::removed), number(Change::Kind::changed));
+  for (const Change& change : std::span(changes).first(std::min(most, changes.size()))) {
+    const bool both = change.kind == Change::Kind::changed;
+    const std::string detail = !both ? change.before + change.after
+                               : change.before == change.after
+                                   ? "content"
+                                   : change.before + " => " + change.after;
+    text += "  " +
+            printable(fmt::format("{} {} ({})", "+-~"[static_cast<int>(change.kind)], change.name,
+                                  detail)) +
+            "\n";
+  }
+  return changes.size() > most ? text + fmt::format("  and {} more: --all\n", changes.size() - most)
+                               : text;
+}
+
+Json json_of_changes(const std::vector<Change>& changes) {
+  Json list = Json::array();
+  for (const Change& change : changes) {
+    list.push_back({{"change", kChangeNames[static_cast<std::size_t>(change.kind)]},
+                    {"name", json_text(change.name)},
+                    {"before", json_text(change.before)},
+                    {"after", json_text(change.after)}});
+  }
+  return list;
+}
+
+int run_diff(const LookArguments& arguments, const Console& console) {
+  const Difference difference = with_progress(console, [&](Progress& progress) {
+    return diff(ArchiveArgument(arguments.archive).path, ArchiveArgument(arguments.other).path,
+                progress);
+  });
+  if (arguments.json) {
+    console.out << render_json({{"packages", json_of_changes(difference.packages)},
+                                {"files", json_of_changes(difference.files)}});
+  } else {
+    console.out << render_changes("Packages", difference.packages, SIZE_MAX)
+                << render_changes("Files", difference.files, arguments.all ? SIZE_MAX : 40);
+  }
+  return kSuccess;
+}
+
+}  // namespace
+
+Action define_inspect(CLI::App& command) {
+  const auto arguments = std::make_shared<LookArguments>();
+  command
+      .add_option("archive", arguments->archive,
+                  "A tar, a zip, a directory, or - for standard input")
+      ->required()
+      ->type_name("");
+  command.add_flag("--all", arguments->all, "List every package");
+  command.add_flag("--json", arguments->json, "Print the result as JSON");
+  return [arguments](const Console& console) { return run_inspect(*arguments, console); };
+}
+
+Action define_diff(CLI::App& command) {
+  const auto arguments = std::make_shared<LookArguments>();
+  command.add_option("before", arguments->archive, "A tar, a zip or a directory")
+      ->required()
+      ->type_name("");
+  command.add_option("after", arguments->other, "Another")->required()->type_name("");
+  command.add_flag("--all", arguments->all, "List every file");
+  command.add_flag("--json", arguments->json, "Print the result as JSON");
+  return [arguments](const Console& console) { return run_diff(*arguments, console); };
+}
+
+}  // namespace envpack::cli

@@ -1,0 +1,55 @@
+#include <fmt/format.h>
+
+#include "base/quote.hpp"
+#include "cli/cluster_flags.hpp"
+#include "cli/command.hpp"
+#include "cli/json.hpp"
+#include "cli/progress_bar.hpp"
+#include "cli/render.hpp"
+#include "envpack/unpack.hpp"
+
+namespace envpack::cli {
+namespace {
+
+struct UnpackArguments {
+  std::string archive;
+  std::string directory;
+  bool fix_prefix = false;
+  bool quiet = false;
+  bool json = false;
+};
+
+int run_unpack(const UnpackArguments& arguments, const Console& console) {
+  const UnpackOptions options{ArchiveArgument(arguments.archive).path, arguments.directory,
+                              arguments.fix_prefix};
+  const UnpackResult result = with_progress(
+      console, [&](Progress& progress) { return unpack(options, progress); }, arguments.quiet);
+  if (arguments.json) {
+    console.out << render_json({{"root", json_text(result.root.string())},
+                                {"entries", result.entries},
+                                {"content_size", result.bytes}});
+  } else if (!arguments.quiet) {
+    console.err << fmt::format("Unpacked {}, {}, into {}\n",
+                               render_count(result.entries, "entry", "entries"),
+                               render_size(result.bytes), printable(result.root.string()));
+  }
+  return kSuccess;
+}
+
+}  // namespace
+
+Action define_unpack(CLI::App& command) {
+  const auto arguments = std::make_shared<UnpackArguments>();
+  command.add_option("archive", arguments->archive, "A tar, a zip, or - for standard input")
+      ->required()
+      ->type_name("");
+  command.add_option("directory", arguments->directory, "One that is empty, or does not exist")
+      ->required()
+      ->type_name("");
+  command.add_flag("--fix-prefix", arguments->fix_prefix, "Also do the work of bin/conda-unpack");
+  command.add_flag("--json", arguments->json, "Print the result as JSON");
+  command.add_flag("-q,--quiet", arguments->quiet, "Print only errors");
+  return [arguments](const Console& console) { return run_unpack(*arguments, console); };
+}
+
+}  // namespace envpack::cli

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <string_view>
+
+#include "scan/inventory.hpp"
+
+namespace envpack {
+
+inline constexpr std::string_view kDebugSections = "debug sections";
+
+/// Sorts out the files that a running job does not read.
+class Slimmer {
+ public:
+  /// Reads the sources of each package that has a tests directory, to see if they import it.
+  Slimmer(const Inventory& inventory, unsigned threads);
+
+  /// Such as "headers". Empty for a file that stays.
+  std::string_view class_of(std::string_view path) const;
+
+ private:
+  std::set<std::string, std::less<>> unused_tests_;
+  bool has_cmake_;
+};
+
+}  // namespace envpack

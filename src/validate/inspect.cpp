@@ -1,0 +1,139 @@
+#include "envpack/inspect.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <map>
+
+#include "base/text.hpp"
+#include "scan/distribution.hpp"
+#include "validate/gather.hpp"
+#include "validate/identify.hpp"
+#include "validate/judgement.hpp"
+
+namespace envpack {
+namespace {
+
+Facts whole_facts(const fs::path& archive, Progress& progress, FileLists lists) {
+  Facts facts = gather_facts(archive, progress, lists);
+  if (!facts.damage.empty())
+    throw DamagedArchive(fmt::format("{}: {}", archive.string(), facts.damage));
+  return facts;
+}
+
+/// The name of the package that owns each node. Conda's lists prevail, since they include pip's.
+std::unordered_map<const Landed::Node*, std::string> owners_in(const Landed& landed) {
+  std::unordered_map<const Landed::Node*, std::string> owners;
+  const auto node_at = [&](const std::string& path) {
+    return landed.find(join_path(landed.resolve(parent_of(path)).path, name_of(path)));
+  };
+  for (const Landed::Node& node : landed.nodes()) {
+    const ContentFacts& content = node.content();
+    if (content.record) {
+      owners[&node] = content.record->package.name;
+      for (const auto& listed : content.record->paths)
+        owners[node_at(join_path(landed.root(), listed.path))] = content.record->package.name;
+    }
+    const std::string_view metadata = parent_of(node.path);
+    const auto package =
+        name_of(node.path) == "RECORD" ? package_of_metadata(name_of(metadata)) : std::nullopt;
+    if (!package || !name_of(parent_of(metadata)).ends_with("-packages")) continue;
+    for (const std::string& listed : parse_record(content.text)) {
+      owners.emplace(node_at(normalize_path(join_path(parent_of(metadata), listed)).value_or("")),
+                     package->name);
+    }
+  }
+  owners.erase(nullptr);
+  return owners;
+}
+
+std::vector<PackageSize> sizes_in(const Landed& landed) {
+  const auto owners = owners_in(landed);
+  std::unordered_set<const EntryFacts*> counted;
+  std::map<std::string, PackageSize> by_name;
+  for (const Landed::Node& node : landed.nodes()) {
+    if (node.type() != EntryType::file) continue;
+    auto owner = owners.find(&node);
+    if (const auto bytecode = parse_bytecode_name(node.path); bytecode && owner == owners.end())
+      owner = owners.find(landed.find(bytecode->source));
+    PackageSize& size = by_name[owner == owners.end() ? "" : owner->second];
+    ++size.files;
+    if (counted.insert(node.entry).second) size.bytes += node.entry->header.size;
+  }
+  std::vector<PackageSize> sizes;
+  sizes.reserve(by_name.size());
+  for (const auto& [name, size] : by_name) sizes.push_back({name, size.files, size.bytes});
+  std::ranges::stable_sort(sizes, std::greater<>(), &PackageSize::bytes);
+  return sizes;
+}
+
+struct Described {
+  std::string words;
+  Digest digest;
+  bool operator==(const Described&) const = default;
+};
+using Listing = std::map<std::string, Described>;
+
+/// Packages, then files. envpack's own records differ whenever anything does, and are left out.
+std::pair<Listing, Listing> listings_of(const fs::path& archive, Progress& progress) {
+  const Facts facts = whole_facts(archive, progress, FileLists::brief);
+  const Landed landed(facts);
+  Listing packages;
+  for (const Package& package : identify_environment(landed).packages) {
+    packages[package.manager == "pip" ? lowercase(replace_all(package.name, "_", "-"))
+                                      : package.name]
+        .words = trim(package.version + " " + package.build);
+  }
+  Listing files;
+  for (const Landed::Node& node : landed.nodes()) {
+    const std::string_view path = landed.in_root(node.path);
+    if (node.type() == EntryType::directory || path.empty() || is_under(path, kManifestDirectory))
+      continue;
+    const Header& header = node.entry->header;
+    files[std::string(path)] = {node.type() == EntryType::symlink
+                                    ? "-> " + header.link
+                                    : fmt::format("{} bytes{}", header.size,
+                                                  (header.mode & 0100) != 0 ? ", executable" : ""),
+                                node.entry->digest};
+  }
+  return {std::move(packages), std::move(files)};
+}
+
+std::vector<Change> changes_between(const Listing& before, const Listing& after) {
+  std::vector<Change> changes;
+  for (const auto& [name, old] : before) {
+    const auto now = after.find(name);
+    if (now == after.end()) {
+      changes.push_back({Change::Kind::removed, name, old.words, ""});
+    } else if (now->second != old) {
+      changes.push_back({Change::Kind::changed, name, old.words, now->second.words});
+    }
+  }
+  for (const auto& [name, now] : after) {
+    if (!before.contains(name)) changes.push_back({Change::Kind::added, name, "", now.words});
+  }
+  std::ranges::sort(changes, {}, &Change::name);
+  return changes;
+}
+
+}  // namespace
+
+Inspection inspect(const fs::path& archive, Progress& progress) {
+  const Facts facts = whole_facts(archive, progress, FileLists::whole);
+  ValidateResult judged = judge(facts, {.adapt = true});
+  Inspection inspection{facts.format,
+                        std::move(judged.environment),
+                        std::move(judged.requirements),
+                        facts.entries.size(),
+                        0,
+                        sizes_in(Landed(facts))};
+  for (const PackageSize& size : inspection.sizes) inspection.bytes += size.bytes;
+  return inspection;
+}
+
+Difference diff(const fs::path& before, const fs::path& after, Progress& progress) {
+  const auto old = listings_of(before, progress);
+  const auto now = listings_of(after, progress);
+  return {changes_between(old.first, now.first), changes_between(old.second, now.second)};
+}
+
+}  // namespace envpack
