@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Measures envpack beside other tools, and exits with 1 if it misses a target.
 #
-# Usage: scripts/bench.sh [SUITE...] [--runs N]
+# Usage: scripts/bench.sh [SUITE...] [--runs N] [--charts DIR]
 #
 # The suites are the modules of tests/bench/suites/. Set ENVPACK to measure another binary.
 set -euo pipefail
@@ -10,7 +10,7 @@ source "$(dirname "$0")/lib/common.sh"
 source "$(dirname "$0")/lib/packages.sh"
 source "$(dirname "$0")/lib/cmake.sh"
 
-install_packages python3 time pigz isal
+install_packages python3 time pigz zstd zip isal
 if [[ -z ${ENVPACK:-} ]]; then
   build_envpack
 fi

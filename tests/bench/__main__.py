@@ -8,6 +8,7 @@ import tempfile
 from pathlib import Path
 
 from bench import suites
+from bench.chart import render_chart
 from bench.report import describe_machine, render
 from support.process import CommandError, UnavailableError
 
@@ -18,6 +19,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="scripts/bench.sh", description=__doc__)
     parser.add_argument("suites", nargs="*", metavar="SUITE", help=f"of: {', '.join(SUITES)}")
     parser.add_argument("--runs", type=int, default=3, metavar="N", help="default: %(default)s")
+    parser.add_argument("--charts", type=Path, metavar="DIR", help="draw DIR/SUITE.svg")
     arguments = parser.parse_intermixed_args()
     if unknown := [name for name in arguments.suites if name not in SUITES]:
         parser.error(f"no suite named {unknown[0]}; choose from: {', '.join(SUITES)}")
@@ -26,11 +28,15 @@ def parse_arguments() -> argparse.Namespace:
     return arguments
 
 
-def run_suite(name: str, runs: int) -> bool:
+def run_suite(name: str, runs: int, charts: Path | None) -> bool:
     suite = importlib.import_module(f"{suites.__name__}.{name}")
     with tempfile.TemporaryDirectory(prefix="envpack-bench-") as scratch:
         report = suite.run(Path(scratch), runs)
-    print(f"\n{name}: {suite.__doc__.splitlines()[0]}\n\n{render(report)}", flush=True)
+    title = suite.__doc__.splitlines()[0]
+    if charts and any(measurement.size for measurement in report.measurements):
+        chart = render_chart(f"{title}; {describe_machine()}", report.measurements)
+        (charts / f"{name}.svg").write_text(chart)
+    print(f"\n{name}: {title}\n\n{render(report)}", flush=True)
     return all(target.met for target in report.targets)
 
 
@@ -38,7 +44,9 @@ def main() -> int:
     arguments = parse_arguments()
     print(f"{describe_machine()}; medians of {arguments.runs} run(s)", flush=True)
     try:
-        met = [run_suite(name, arguments.runs) for name in arguments.suites or SUITES]
+        met = [
+            run_suite(name, arguments.runs, arguments.charts) for name in arguments.suites or SUITES
+        ]
     except (CommandError, FileNotFoundError, UnavailableError) as error:
         print(f"error: {error}", file=sys.stderr)
         return 2

@@ -1,0 +1,59 @@
+"""The commands that pack one environment: envpack's, and its peers'."""
+
+from pathlib import Path
+
+from bench.measure import CORES, Contender, Measurement, pipeline
+from bench.report import Target
+from support.conda_envs import CONDA_PACK, cached_env
+from support.envpack import envpack_binary
+from support.process import require_program
+
+
+class Packers:
+    def __init__(self, prefix: Path, scratch: Path) -> None:
+        self.prefix = prefix
+        self.scratch = scratch
+
+    def envpack(self, *options: str, suffix: str = "tar.gz") -> Contender:
+        name = " ".join(["envpack", *options, *([] if suffix == "tar.gz" else [suffix])])
+        return self._packer(name, [envpack_binary(), "pack", *options], suffix)
+
+    def conda_pack(self, *options: str) -> Contender:
+        program = cached_env(CONDA_PACK) / "bin/conda-pack"
+        return self._packer(" ".join(["conda-pack", *options]), [program, *options], "tar.gz")
+
+    def pigz(self) -> Contender:
+        return self._tar_into("pigz", "pigz", "-4", f"-p{CORES}")
+
+    def igzip(self) -> Contender:
+        return self._tar_into("igzip", "isal", "-2", "-c", "-T", str(CORES))
+
+    def zstd(self) -> Contender:
+        return self._tar_into("zstd", "zstd", "-3", "-T0")
+
+    def _packer(self, name: str, command: list, suffix: str) -> Contender:
+        output = self.scratch / f"env.{suffix}"
+        return Contender(name, [*command, "-q", "-p", self.prefix, "-o", output], output)
+
+    def _tar_into(self, program: str, package: str, level: str, *options: str) -> Contender:
+        output = self.scratch / "env.tar.compressed"
+        tar = pipeline('tar -cf - -C "$1" . | "${@:3}" >"$2"', self.prefix, output)
+        command = [*tar, require_program(program, package), level, *options]
+        return Contender(f"tar | {program} {level}", command, output)
+
+
+def default_targets(
+    ours: Measurement, conda_pack: Measurement, igzip: Measurement, allowance: float = 0
+) -> list[Target]:
+    """For the default options. `allowance` is the share by which each ratio may fall short."""
+    least, most = 1 - allowance, 1 + allowance
+    return [
+        Target(
+            "times as fast as conda-pack", conda_pack.seconds / ours.seconds, "at least", 9 * least
+        ),
+        Target(
+            "times as fast as tar | igzip", igzip.seconds / ours.seconds, "at least", 1.25 * least
+        ),
+        Target("times conda-pack's size", ours.size / conda_pack.size, "at most", 1.09 * most),
+        Target("peak MiB", ours.peak_mib, "under", 150),
+    ]
