@@ -11,6 +11,7 @@
 #include <map>
 #include <unordered_map>
 
+#include "archive/limits.hpp"
 #include "archive/manifest.hpp"
 #include "base/entry_path.hpp"
 #include "base/text.hpp"
@@ -83,6 +84,7 @@ class Extractor {
     const auto known = known_.find(std::string(parent_of(path)));
     if (known != known_.end() && known->second.is_directory) return path;
     const Resolution parent = resolve_links(parent_of(path), [this](std::string_view step) {
+      budget_.spend(step);
       const auto link = links_.find(step);
       return link == links_.end() ? nullptr : &link->second;
     });
@@ -174,6 +176,7 @@ class Extractor {
   std::unordered_map<std::string, Known> known_;
   std::map<std::string, std::string, std::less<>> links_;
   DigestStream digests_;
+  mutable limits::LinkBudget budget_;
   std::optional<std::string> root_;
   Extracted result_;
 };

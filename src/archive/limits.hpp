@@ -10,6 +10,7 @@ namespace envpack::limits {
 
 inline constexpr std::uint64_t kEntries = 3'000'000;
 inline constexpr std::size_t kNameBytes = 4095;
+inline constexpr std::ptrdiff_t kNameDepth = 255;
 inline constexpr std::uint64_t kAllNameBytes = 512ULL << 20;
 inline constexpr std::uint64_t kExpandedBytes = 128ULL << 30;
 /// Of one file that has to be held whole, and of all that is kept of such files.
@@ -20,5 +21,18 @@ inline Error exceeded(const std::string& cause) {
   return Error("the archive is past a limit", cause,
                "no real environment comes near it: check where the archive came from");
 }
+
+/// Stops an archive whose links are made to take long to follow.
+class LinkBudget {
+ public:
+  void spend(std::string_view step) {
+    constexpr std::uint64_t kBytes = 8ULL << 30;
+    if ((spent_ += step.size() + 256) > kBytes)
+      throw exceeded("its links take over 30,000,000 steps to follow");
+  }
+
+ private:
+  std::uint64_t spent_ = 0;
+};
 
 }  // namespace envpack::limits

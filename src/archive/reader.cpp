@@ -76,6 +76,10 @@ std::optional<StoredEntry> ArchiveReader::next() {
     throw limits::exceeded(fmt::format("a name is over {} bytes: {}...", limits::kNameBytes,
                                        header.path.substr(0, 60)));
   }
+  if (std::ranges::count(header.path, '/') > limits::kNameDepth) {
+    throw limits::exceeded(fmt::format("a name is over {} directories deep: {}...",
+                                       limits::kNameDepth, header.path.substr(0, 60)));
+  }
   if ((name_bytes_ += header.path.size() + header.link.size()) > limits::kAllNameBytes) {
     throw limits::exceeded("its names take over 512 MiB");
   }

@@ -108,7 +108,13 @@ void Output::stage() {
 }
 
 void Output::write(std::string_view bytes) {
-  file_.write(bytes);
+  if (staged_) {
+    file_.write(bytes);
+  } else if (!bytes.empty()) {
+    // A stream that stops between two zstd frames, or two tar entries, would look complete.
+    file_.write(std::exchange(held_back_, bytes.substr(bytes.size() - 1)));
+    file_.write(bytes.substr(0, bytes.size() - 1));
+  }
   size_ += bytes.size();
   if (hash_) hash_->update(bytes);
   if (staged_ && size_ - flushed_ >= kFlushInterval) {
@@ -135,13 +141,17 @@ void Output::link_to(const fs::path& name) const {
 }
 
 void Output::publish_as(const fs::path& path) {
-  if (!staged_) return;
+  if (!staged_) return file_.write(std::exchange(held_back_, {}));
   path_ = path;
   if (::fdatasync(file_.descriptor()) != 0 && errno != EINVAL) {
     throw file_error("write", path_.string(), errno);
   }
   if (on_existing_ == OnExisting::refuse) return link_to(path_);
   if (temporary_.empty()) {
+    // Only rename can replace, and it takes a name to rename. Where none is needed, none is made.
+    if (::linkat(AT_FDCWD, file_.proc_path().c_str(), AT_FDCWD, path_.c_str(), AT_SYMLINK_FOLLOW) ==
+        0)
+      return;
     const fs::path name = temporary_name_beside(path_);
     link_to(name);
     temporary_ = name;

@@ -64,6 +64,7 @@ class Output {
   fs::path temporary_;  ///< Empty while the staged file has no name.
   File file_;
   std::optional<Sha256> hash_;
+  std::string held_back_;  ///< The last byte of a stream, until it is published.
   std::uint64_t size_ = 0;
   std::uint64_t flushed_ = 0;
 };

@@ -89,6 +89,7 @@ PackResult pack(const PackOptions& given, Progress& progress) {
   if (count(result.findings, Severity::error) > 0) return result;
   target.finish(result);
   const std::unique_ptr<Output> sbom = stage_sbom(options, result);
+  progress.update(result.content_bytes, result.content_bytes);  // The last chance to cancel.
   target.publish(result);
   if (sbom) sbom->publish();
   return result;

@@ -30,7 +30,8 @@ void absorb_padding(std::string_view bytes, Match& match) {
 }
 
 /// ld keeps a string that is the tail of another only once: Python's version "3.11.7" is the end of
-/// its prefix ".../versions/3.11.7". Python uses that prefix only if it cannot find itself.
+/// its prefix ".../versions/3.11.7". Python uses that prefix only if it cannot find itself,
+/// so there the last name is kept and the rest is blanked.
 bool may_share_its_tail(std::string_view bytes, const Match& match, const FileTraits& file) {
   const std::string_view name = name_of(file.path);
   return !file.conda_relocated() && bytes.substr(match.end()).starts_with('\0') &&
@@ -65,7 +66,6 @@ Rewrite BinaryRelocator::rewrite(const Window& window) const {
   std::vector<Match> matches =
       relocation_.prefixes.find(window.bytes, {.binary = true, .certain = file_.conda_relocated()});
   std::erase_if(matches, [&](const Match& match) {
-    if (may_share_its_tail(window.bytes, match, file_)) return true;
     return std::ranges::any_of(search_paths_, [&](const Patch& patch) {
       return window.offset + match.offset - patch.offset < patch.length;
     });
@@ -77,7 +77,10 @@ Rewrite BinaryRelocator::rewrite(const Window& window) const {
     const std::size_t string_end = length == npos ? first->end() : first->offset + length;
     const auto last = std::find_if(first + 1, matches.end(),
                                    [&](const Match& match) { return match.offset >= string_end; });
-    if (can_patch_) {
+    if (last == first + 1 && may_share_its_tail(window.bytes, *first, file_)) {
+      const std::size_t head = window.bytes.substr(first->offset, first->length).rfind('/');
+      rewrite.patches.push_back({window.offset + first->offset, head, std::string(head, '/')});
+    } else if (can_patch_) {
       rewrite_string(window, {first, last}, string_end, rewrite);
     } else {
       // Patching a zip breaks its CRC, and patching SQLite breaks its indexes.

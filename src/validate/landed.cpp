@@ -112,6 +112,7 @@ const Landed::Node* Landed::find(std::string_view path) const {
 Resolution Landed::resolve(std::string_view path,
                            const std::function<void(const Node&)>& visit) const {
   return resolve_links(path, [&](std::string_view step) {
+    budget_.spend(step);
     const Node* node = find(step);
     if (node != nullptr && visit) visit(*node);
     return node != nullptr && node->type() == EntryType::symlink ? &node->entry->header.link

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "archive/limits.hpp"
 #include "archive/manifest.hpp"
 #include "base/entry_path.hpp"
 #include "envpack/finding.hpp"
@@ -60,6 +61,7 @@ class Landed {
   std::string root_;
   std::optional<Manifest> manifest_;
   std::vector<Finding> findings_;
+  mutable limits::LinkBudget budget_;
 };
 
 }  // namespace envpack
