@@ -60,8 +60,8 @@ check_python2() {
 
 check_clang_tidy() {
   install_packages clang-tidy
-  build_with_tests # for the compile commands and the generated headers
-  system_python scripts/lib/tidy.py "$build_dir"
+  configure_asan # for the compile commands, which there include the tests
+  system_python scripts/lib/tidy.py "$build_dir/asan"
 }
 
 cd "$repository"

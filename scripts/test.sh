@@ -20,13 +20,41 @@ if have_conda && ! have javac && [[ -z ${JAVA_HOME:-} ]]; then
   test_packages+=(default-jdk-headless)
 fi
 
+# run_cpp_tests NAME: those of build/NAME.
+run_cpp_tests() {
+  build "$build_dir/$1" envpack_tests
+  # The sanitizers of GCC 13 and earlier fail to start under newer kernels' address randomisation.
+  local fixed_addresses=()
+  if setarch -R true 2>/dev/null; then
+    fixed_addresses=(setarch -R)
+  fi
+  "${fixed_addresses[@]}" "$build_dir/$1/tests/envpack_tests" --gtest_brief=1
+}
+
+check_source() {
+  step "Running the C++ tests under AddressSanitizer and UndefinedBehaviorSanitizer"
+  run_cpp_tests asan
+  step "Running the pipeline's tests under ThreadSanitizer"
+  run_cpp_tests tsan
+  scripts/lint.sh
+}
+
 cd "$repository"
-install_packages "${test_packages[@]}"
-build_with_tests
-scripts/lint.sh
+install_packages "${test_packages[@]}" clang-format clang-tidy shellcheck mypy
+build_envpack
+configure_asan
+configure_tsan
 
-step "Running the C++ tests"
-ctest --test-dir "$build_dir" --parallel "$(nproc)" --output-on-failure --no-tests=error
+# The end-to-end tests mostly use one core, so the other checks run beside them.
+log=$build_dir/check-source.log
+check_source >"$log" 2>&1 &
+checks=$!
+trap 'kill "$checks" 2>/dev/null || :' EXIT
 
-step "Running the end-to-end tests"
-system_python -m pytest "$@"
+step "Running the end-to-end tests; the C++ tests and linters are writing to $log"
+status=0
+system_python -m pytest "$@" || status=$?
+wait "$checks" || status=$?
+grep -v '^\[[0-9]*/[0-9]*\] ' "$log"
+((status == 0)) || die "some checks failed"
+step "All checks passed"

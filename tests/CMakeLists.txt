@@ -1,6 +1,7 @@
-file(GLOB test_sources CONFIGURE_DEPENDS
-     support/*.cpp base/*.cpp archive/*.cpp relocate/*.cpp scan/*.cpp submit/*.cpp validate/*.cpp
-     pack/*.cpp cli/*.cpp)
+set(ENVPACK_TEST_LAYERS base archive relocate scan submit validate pack cli
+    CACHE STRING "The directories whose tests are built")
+list(TRANSFORM ENVPACK_TEST_LAYERS APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
+file(GLOB test_sources CONFIGURE_DEPENDS support/*.cpp ${patterns})
 
 add_executable(envpack_tests ${test_sources})
 target_include_directories(envpack_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

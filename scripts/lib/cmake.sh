@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Configuring and building in build/. Needs common.sh and packages.sh.
+# Configuring and building under build/. Needs common.sh and packages.sh.
 
 build_dir=${repository:?}/build
 
@@ -9,26 +9,34 @@ build_packages=(
   libsimdjson-dev libxxhash-dev libssl-dev patchelf
 )
 
-# configure [CMAKE_OPTION...]: options that are not named keep their cached values.
+# configure DIRECTORY [CMAKE_OPTION...]: options that are not named keep their cached values.
 configure() {
-  cmake -S "$repository" -B "$build_dir" -G Ninja --log-level=WARNING \
-    -DCMAKE_BUILD_TYPE=Release -DCMAKE_EXPORT_COMPILE_COMMANDS=ON "$@" >&2
+  cmake -S "$repository" -B "$1" -G Ninja --log-level=WARNING "${@:2}" >&2
+}
+
+# build DIRECTORY TARGET
+build() {
+  cmake --build "$1" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$2" >&2
 }
 
 build_envpack() {
   install_packages "${build_packages[@]}"
   step "Building envpack"
-  configure
-  cmake --build "$build_dir" --parallel "$(build_jobs)" --target envpack >&2
+  configure "$build_dir" -DCMAKE_BUILD_TYPE=Release
+  build "$build_dir" envpack
 }
 
-build_with_tests() {
+# configure_sanitized NAME SANITIZERS [CMAKE_OPTION...]: the C++ tests, in build/NAME.
+configure_sanitized() {
   install_packages "${build_packages[@]}" libgtest-dev libgmock-dev
-  step "Building envpack and its tests"
-  configure -DENVPACK_TESTS=ON
-  cmake --build "$build_dir" --parallel "$(build_jobs)" >&2
+  configure "$build_dir/$1" -DCMAKE_BUILD_TYPE=None -DENVPACK_TESTS=ON \
+    "-DCMAKE_CXX_FLAGS=-fsanitize=$2 -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS" "${@:3}"
 }
 
-build_jobs() {
-  echo "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}"
+configure_asan() {
+  configure_sanitized asan address,undefined
+}
+
+configure_tsan() {
+  configure_sanitized tsan thread '-DENVPACK_TEST_LAYERS=base;archive;pack'
 }

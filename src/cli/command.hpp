@@ -19,5 +19,6 @@ Action define_unpack(CLI::App& command);
 Action define_inspect(CLI::App& command);
 Action define_diff(CLI::App& command);
 Action define_explain(CLI::App& command);
+Action define_manual(CLI::App& command);
 
 }  // namespace envpack::cli

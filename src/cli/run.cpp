@@ -58,6 +58,10 @@ constexpr CommandInfo kCommands[] = {
      "  envpack explain zip-loses-modes\n"
      "  envpack explain 'error=13'\n",
      define_explain},
+    {"manual", "Print the manual page, or a shell's completions",
+     "  envpack manual man | man -l -\n"
+     "  source <(envpack manual bash)\n",
+     define_manual},
 };
 
 /// Help that opens with examples.
