@@ -60,7 +60,7 @@ class ZipWriter : public ArchiveWriter {
   void finish() override {
     const std::uint64_t start = position();
     std::string end;
-    if (count_ >= 0xFFFF || start >= zip::kOverflow || directory_.size() >= zip::kOverflow) {
+    if (count_ > 0xFFFF || start >= zip::kOverflow || directory_.size() >= zip::kOverflow) {
       require_zip64();
       end = std::string(zip::kEnd64) + u64(44) + u16(45) + u16(45) + u64(0) + u64(count_) +
             u64(count_) + u64(directory_.size()) + u64(start) + std::string(zip::kEnd64Locator) +
@@ -125,7 +125,7 @@ class ZipWriter : public ArchiveWriter {
 
   void require_zip64() const {
     if (options_.allow_zip64) return;
-    throw Error("cannot write the zip without zip64", "it has 65,535 entries or 4 GiB",
+    throw Error("cannot write the zip without zip64", "it has over 65,535 entries, or 4 GiB",
                 "leave out --no-zip-64");
   }
 

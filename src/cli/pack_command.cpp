@@ -41,7 +41,7 @@ std::uint64_t parse_size(const std::string& given) {
     throw UsageError("cannot use --max-size " + given, "it is not a size",
                      "give one such as 500MB or 1.5GiB");
   }
-  return static_cast<std::uint64_t>(amount);
+  return static_cast<std::uint64_t>(std::llround(amount));
 }
 
 PackOptions options_from(const PackArguments& arguments, const Console& console) {
@@ -62,6 +62,10 @@ PackOptions options_from(const PackArguments& arguments, const Console& console)
     throw UsageError("cannot write the archive to standard output",
                      arguments.json ? "--json writes there too" : "it is a terminal",
                      "give --output a file name, or use a pipe");
+  }
+  if (options.sbom == "-" && arguments.json) {
+    throw UsageError("cannot write --sbom to standard output", "--json writes there too",
+                     "give --sbom a file name");
   }
   return options;
 }

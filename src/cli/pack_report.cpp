@@ -11,7 +11,7 @@ namespace envpack::cli {
 namespace {
 
 /// Why there are no options for spark-submit. Empty if there are.
-std::string instead_of_options(const PackResult& result) {
+std::string instead_of_options(const PackResult& result, const PackOptions& options) {
   const std::string& destination = result.requirements.destination;
   if (result.format == Format::parcel)
     return fmt::format("Distribute it with Cloudera Manager. Its Python will be {}/bin/python.",
@@ -29,6 +29,8 @@ std::string instead_of_options(const PackResult& result) {
     return fmt::format("Spark and YARN do not unpack .{}. For --archives, write a .tar.gz.",
                        to_string(result.format));
   }
+  if (result.format == Format::zip && options.zip_symlinks)
+    return "Spark and YARN unpack a zip's links as text. For --archives, leave out --zip-symlinks.";
   if (result.output != "-" &&
       format_of_file_name(result.output.filename().string()) != result.format) {
     return fmt::format(
@@ -46,8 +48,8 @@ std::string local_python(const PackResult& result) {
   return {};
 }
 
-std::vector<std::string> submit_options(const PackResult& result) {
-  if (!instead_of_options(result).empty()) return {};
+std::vector<std::string> submit_options(const PackResult& result, const PackOptions& options) {
+  if (!instead_of_options(result, options).empty()) return {};
   const std::string location = result.output == "-"
                                    ? fmt::format("ARCHIVE.{}", to_string(result.format))
                                    : result.output.string();
@@ -78,8 +80,8 @@ std::string pack_summary(const PackResult& result, const PackOptions& options, d
   text += fmt::format(" -> {} in {:.1f} s\n{}\n", render_size(result.archive_bytes), seconds,
                       render_requirements(result.requirements));
 
-  std::vector<std::string> command = submit_options(result);
-  if (command.empty()) return text + printable(instead_of_options(result)) + "\n";
+  std::vector<std::string> command = submit_options(result, options);
+  if (command.empty()) return text + printable(instead_of_options(result, options)) + "\n";
   if (local_python(result).empty() && !result.interpreter.empty())
     command.insert(command.begin(), {"--deploy-mode", "cluster"});
   command.insert(command.begin(), "spark-submit");
@@ -100,7 +102,7 @@ Json pack_report(const PackResult& result, const PackOptions& options, double se
                  {"seconds", seconds},
                  {"alias", result.alias},
                  {"interpreter", json_text(result.interpreter)},
-                 {"spark_options", json_texts(submit_options(result))},
+                 {"spark_options", json_texts(submit_options(result, options))},
                  {"requires", json_of(result.requirements)},
                  {"bundled", Json::array()},
                  {"left_out", Json::array()}};

@@ -92,6 +92,10 @@ std::string checked_arcroot(const std::string& arcroot) {
   return *path;
 }
 
+bool names_a_cluster(const ClusterOptions& cluster) {
+  return cluster.kind || !cluster.spark.empty() || !cluster.hadoop.empty();
+}
+
 void complete_output(PackOptions& options, Format format) {
   if (options.output.empty() && is_file(options.prefix)) {
     throw UsageError("cannot repair " + options.prefix.string() + " in place", "",
@@ -140,6 +144,8 @@ PackOptions complete_options(PackOptions options) {
   options.format = chosen_format(options);
   options.compress_level = chosen_level(options.compress_level, format_of(options));
   options.arcroot = checked_arcroot(options.arcroot);
+  if (options.zip_symlinks && !names_a_cluster(options.cluster))
+    options.cluster.ignore.push_back(Code::zip_symlink);
   options.time = requested_time(options.time);
   options.prefix = locate_environment(options.prefix, options.name);
   complete_output(options, format_of(options));

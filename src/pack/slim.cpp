@@ -31,6 +31,11 @@ std::string_view tests_directory_of(std::string_view path) {
   return at == npos ? std::string_view() : path.substr(0, at + 6);
 }
 
+/// An import statement holds no strings, so any "#" starts a comment.
+std::string_view code_of(std::string_view line) {
+  return trim(line.substr(0, line.find('#')));
+}
+
 /// The directories of `site` that a module's import statements name, or lie on the way.
 std::vector<std::string> imported_paths(std::string_view source, std::string_view module,
                                         std::string_view site) {
@@ -38,14 +43,14 @@ std::vector<std::string> imported_paths(std::string_view source, std::string_vie
   if (!contains(source, "tests")) return paths;
   const std::vector<std::string_view> all = lines(source);
   for (auto line = all.begin(); line != all.end(); ++line) {
-    std::string statement(trim(*line));
+    std::string statement(code_of(*line));
     if (!statement.starts_with("import ") && !statement.starts_with("from ")) continue;
     while (line + 1 != all.end() &&
            (statement.ends_with('\\') || (contains(statement, '(') && !contains(statement, ')')))) {
-      statement += " " + std::string(trim(*++line));
+      statement += " " + std::string(code_of(*++line));
     }
     std::ranges::replace_if(
-        statement, [](char c) { return contains("(),\\", c); }, ' ');
+        statement, [](char c) { return contains("(),;\\", c); }, ' ');
     const std::vector<std::string_view> parts = words(statement);
     std::string base(site);
     if (parts[0] == "from" && parts.size() > 1) {

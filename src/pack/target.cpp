@@ -30,6 +30,15 @@ bool is_named_by_digest(const fs::path& output) {
   return contains(output.filename().string(), kDigestField);
 }
 
+/// Whether there is a packed environment at the arcroot, and nothing beside the way to it.
+bool holds_only_a_pack(fs::path directory, const fs::path& arcroot) {
+  for (const fs::path& step : arcroot) {
+    if (list_directory(directory).size() != 1) return false;
+    directory /= step;
+  }
+  return is_file(directory / std::string(kManifestPath));
+}
+
 }  // namespace
 
 Target::Target(const PackOptions& options)
@@ -49,17 +58,22 @@ Target::Target(const PackOptions& options)
                     options.sha256 || !options.sbom.empty() || is_named_by_digest(options.output));
   }
   if (format_ == Format::squashfs) find_mksquashfs();
+}
+
+// Not before the scan, which would find a tree that is staged inside the environment.
+ArchiveWriter& Target::writer() {
+  if (writer_) return *writer_;
   if (format_ == Format::directory || format_ == Format::squashfs)
-    tree_.emplace(scratch_directory(options) / "tree");
-  writer_ = make_nesting_writer(make_writer(), options.arcroot);
+    tree_.emplace(scratch_directory(options_) / "tree");
+  writer_ = make_nesting_writer(make_writer(), options_.arcroot);
+  return *writer_;
 }
 
 // --force must not turn a slip such as `-o ~` into the loss of a whole tree.
 void Target::check_replaceable_directory() const {
   const fs::path& path = options_.output;
   check_directory_destination(path, on_existing_);
-  if (list_directory(path).empty() || is_file(path / options_.arcroot / std::string(kManifestPath)))
-    return;
+  if (list_directory(path).empty() || holds_only_a_pack(path, options_.arcroot)) return;
   throw Error("will not replace " + path.string(), "it is a directory that envpack did not write",
               "remove it yourself, or choose another");
 }

@@ -18,7 +18,7 @@ class Target {
   Target(const Target&) = delete;
   Target& operator=(const Target&) = delete;
 
-  ArchiveWriter& writer() { return *writer_; }
+  ArchiveWriter& writer();
   /// Ends the archive, and fills in the result's output, size and SHA-256.
   void finish(PackResult& result);
   void publish(const PackResult& result);
