@@ -1,0 +1,25 @@
+#!/usr/bin/env bash
+# Runs the tests that are too slow for scripts/test.sh: those with the pytest marker `wide`.
+#
+# Usage: scripts/test-wide.sh [PYTEST_OPTION...]
+#
+# They need conda and a JDK, so a skip is a failure. Set ENVPACK to test another binary.
+set -euo pipefail
+
+source "$(dirname "$0")/lib/common.sh"
+source "$(dirname "$0")/lib/packages.sh"
+source "$(dirname "$0")/lib/cmake.sh"
+
+test_packages=(python3-pytest)
+if ! have javac && [[ -z ${JAVA_HOME:-} ]]; then
+  test_packages+=(default-jdk-headless)
+fi
+
+cd "$repository"
+install_packages "${test_packages[@]}"
+if [[ -z ${ENVPACK:-} ]]; then
+  build_envpack
+fi
+
+step "Running the wide tests"
+CI=true system_python -m pytest -m wide "$@"
