@@ -28,7 +28,9 @@ function(compile_by_directory target)
 endfunction()
 
 include(third_party/dependencies.cmake)
+include(third_party/build_dependencies.cmake)
 add_subdirectory(src)
+include(packaging/install.cmake)
 
 if(ENVPACK_TESTS)
   enable_testing()

@@ -4,7 +4,7 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 list(FILTER cli_sources EXCLUDE REGEX "/main\\.cpp$")
 include(runtime/embed.cmake)
 
-add_library(envpack_lib ${library_sources} ${embedded_source})
+add_library(envpack_lib STATIC ${library_sources} ${embedded_source})
 add_library(envpack::envpack ALIAS envpack_lib)
 set_target_properties(envpack_lib PROPERTIES OUTPUT_NAME envpack EXPORT_NAME envpack)
 target_include_directories(envpack_lib
@@ -14,7 +14,7 @@ target_compile_definitions(envpack_lib PRIVATE ENVPACK_VERSION="${PROJECT_VERSIO
 target_link_libraries(envpack_lib
   PUBLIC Boost::filesystem
   PRIVATE Threads::Threads fmt::fmt LibArchive::LibArchive ZLIB::ZLIB OpenSSL::Crypto
-          nlohmann_json::nlohmann_json simdjson::simdjson
+          $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> simdjson::simdjson
           PkgConfig::isal PkgConfig::deflate PkgConfig::xxhash PkgConfig::zstd
           BZip2::BZip2 LibLZMA::LibLZMA)
 
