@@ -6,6 +6,10 @@
 
 #include "base/text.hpp"
 
+#ifndef EM_RISCV  // glibc 2.17 lacks it.
+#define EM_RISCV 243
+#endif
+
 namespace envpack {
 namespace {
 

@@ -1,5 +1,6 @@
 // The manual page, the reference page and the completions all come from the options themselves.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/quote.hpp"
 #include "base/text.hpp"

@@ -1,5 +1,6 @@
 // `flags` prints the options that `submit` adds.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 #include <cerrno>
 #include <csignal>

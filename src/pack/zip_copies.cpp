@@ -1,6 +1,7 @@
 #include "pack/zip_copies.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <algorithm>
 
 #include "archive/limits.hpp"

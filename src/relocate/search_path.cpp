@@ -1,6 +1,7 @@
 #include "relocate/search_path.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/entry_path.hpp"
 #include "base/text.hpp"

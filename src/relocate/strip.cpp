@@ -7,6 +7,10 @@
 
 #include "base/text.hpp"
 
+#ifndef SHF_COMPRESSED  // glibc 2.17 lacks it.
+#define SHF_COMPRESSED (1 << 11)
+#endif
+
 namespace envpack {
 namespace {
 

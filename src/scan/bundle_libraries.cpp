@@ -4,6 +4,7 @@
 #include "scan/bundle_libraries.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 #include <algorithm>
 #include <deque>

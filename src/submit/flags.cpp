@@ -1,6 +1,7 @@
 #include "submit/flags.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <algorithm>
 #include <array>
 #include <nlohmann/json.hpp>

@@ -1,6 +1,7 @@
 #include "validate/judgement.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <algorithm>
 
 #include "base/text.hpp"

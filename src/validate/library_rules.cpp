@@ -1,5 +1,6 @@
 // Follows the dynamic loader inside the archive, and sums up what is left for the node to offer.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <algorithm>
 
 #include "base/libraries.hpp"

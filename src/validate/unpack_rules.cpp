@@ -1,5 +1,6 @@
 // What goes wrong while a cluster unpacks the archive.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <algorithm>
 #include <ctime>
 
