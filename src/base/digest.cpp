@@ -89,9 +89,10 @@ Digest DigestStream::finish() {
 std::string sha256_of_file(const File& file) {
   Sha256 hash;
   std::string buffer(Digest::kBlockSize, '\0');
-  for (std::uint64_t at = 0;
-       const std::size_t count = file.read_at(at, buffer.data(), buffer.size()); at += count) {
+  for (std::uint64_t at = 0;; at += buffer.size()) {
+    const std::size_t count = file.read_at(at, buffer.data(), buffer.size());
     hash.update(std::string_view(buffer).substr(0, count));
+    if (count < buffer.size()) break;
   }
   return hash.hex();
 }

@@ -15,7 +15,7 @@ struct ReleaseNumber {
   static ReleaseNumber of(std::string_view text) { return parse(text).value_or(ReleaseNumber()); }
 
   ReleaseNumber minor_release() const { return {{numbers[0], numbers[1], 0}}; }
-  auto operator<=>(const ReleaseNumber&) const = default;
+  auto operator<=>(const ReleaseNumber&) const = default;  // NOLINT(modernize-use-nullptr)
 
   std::array<unsigned, 3> numbers{};
 };

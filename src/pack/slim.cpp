@@ -88,15 +88,18 @@ Slimmer::Slimmer(const Inventory& inventory, unsigned threads)
     }
     // A tests package that stays may import another.
     for (bool kept_more = true; kept_more;) {
-      const auto unread = std::ranges::partition(modules, [&](const Entry* entry) {
-        return unused_tests_.contains(tests_directory_of(entry->path));
-      });
+      const auto first_unread =
+          std::partition(modules.begin(), modules.end(), [&](const Entry* entry) {
+            return unused_tests_.contains(tests_directory_of(entry->path));
+          });
+      const std::vector<const Entry*> unread(first_unread, modules.end());
+      modules.erase(first_unread, modules.end());
       std::vector<std::vector<std::string>> imports(unread.size());
       parallel_for(unread.size(), threads, [&](std::size_t index, unsigned) {
-        const std::string& path = unread[static_cast<std::ptrdiff_t>(index)]->path;
+        const std::string& path = unread[index]->path;
         imports[index] = imported_paths(inventory.read(path), path, site);
       });
-      modules.erase(unread.begin(), unread.end());
+
       const std::size_t unused = unused_tests_.size();
       for (const auto& paths : imports) {
         for (const std::string& path : paths)

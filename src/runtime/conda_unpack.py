@@ -118,7 +118,10 @@ def main(arguments):
 
     files = {}  # type: Dict[bytes, List[Span]]
     with open(here + b"/.envpack/anchors", "rb") as records:
-        fcntl.flock(os.dup(records.fileno()), fcntl.LOCK_EX)  # Held until we exit.
+        try:
+            fcntl.flock(os.dup(records.fileno()), fcntl.LOCK_EX)  # Held until we exit.
+        except EnvironmentError:
+            pass  # NFS locks only files that are open for writing.
         for fields in (line.split() for line in records):
             files.setdefault(unquote(fields[0]), []).append(Span(fields[1:]))
 

@@ -1,9 +1,8 @@
 #include <boost/filesystem/operations.hpp>
 
-#include "archive/extract.hpp"
 #include "base/digest.hpp"
-#include "base/staged_directory.hpp"
 #include "envpack/submit.hpp"
+#include "envpack/unpack.hpp"
 
 namespace envpack {
 namespace {
@@ -25,12 +24,8 @@ fs::path unpack_to_cache(const fs::path& archive, Progress& progress) {
   if (is_folder(archive)) return absolute_path(archive);
   fs::path copy = cache_directory() / sha256_of_file(File::open(archive.string())).substr(0, 32);
   if (is_folder(copy)) return copy;
-  StagedDirectory staged(copy);
-  extract(*ArchiveReader::open(archive), staged.path(), progress, [](StoredEntry& entry) {
-    if (!entry.storage.has_mode) entry.header.mode = 0755;  // As YARN would.
-  });
   try {
-    staged.publish(copy, OnExisting::refuse);
+    unpack({archive, copy}, progress);
   } catch (const Error&) {
     if (!is_folder(copy)) throw;  // Otherwise another job has just unpacked the same content.
   }

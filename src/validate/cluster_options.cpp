@@ -37,7 +37,7 @@ std::string driver_version(const std::string& given) {
   for (char** variable = environ; *variable != nullptr; ++variable)
     command.variables.emplace_back(*variable);
   command.directory = ".";
-  const std::string version(trim(run_command(command).output));
+  std::string version(trim(run_command(command).output));
   if (!is_dotted_number(version)) throw UsageError(what, "it did not answer as Python does");
   return version;
 }

@@ -33,8 +33,10 @@ TEST(Shebang, EveryWayOfNamingTheEnvironmentsPythonGivesOneHeader) {
            "#!/usr/bin/env /opt/env/bin/python3.11\n",
            "#!/bin/sh\n'''exec' /opt/env/bin/python3.11 \"$0\" \"$@\"\n' '''\n",
            "#!/bin/sh\n'''exec' \"/opt/env/bin/python3.11\" \"$0\" \"$@\" #'''\n",
-           "#!/bin/sh\n'''exec' \"$(dirname -- \"$(realpath -- \"$0\")\")\"/'python3.11' \"$0\" "
-           "\"$@\"\n' '''\n",
+           R"sh(#!/bin/sh
+'''exec' "$(dirname -- "$(realpath -- "$0")")"/'python3.11' "$0" "$@"
+' '''
+)sh",
        }) {
     EXPECT_EQ(relocated(first + "pass\n", kProgram),
               "#!/bin/sh\n" + launch_line("bin/python3.11") + "pass\n")

@@ -20,7 +20,7 @@ class Locate : public Test {
 TEST_F(Locate, FindsANameInEachInstallersDefaultPlace) {
   for (const std::string root : {".conda", "micromamba", ".local/share/mamba", "miniforge3"}) {
     const std::string name = "job" + std::to_string(root.size());
-    const fs::path prefix = environment(root + "/envs/" + name);
+    const fs::path prefix = environment(fmt::format("{}/envs/{}", root, name));
     EXPECT_EQ(locate_environment({}, name), prefix);
     fs::remove_all(prefix);
   }
