@@ -3,6 +3,7 @@
 #include <isa-l/crc.h>
 #include <isa-l/igzip_lib.h>
 #include <libdeflate.h>
+#include <sys/mman.h>
 #include <zlib.h>
 #include <array>
 #include <vector>
@@ -25,26 +26,54 @@ class StoringDeflater : public Deflater {
   }
 };
 
+void unmap_stream(isal_zstream* stream) {
+  ::munmap(stream, sizeof(isal_zstream));
+}
+
+// By mistake, ISA-L 2.30's assembly code files each input's third byte under the CRC-32C of bits 16
+// to 47 of the stream's address, so its output varies from run to run. All addresses whose CRC ends
+// in 15 zero bits give the same output, and there is one in every 2 GiB or so.
+isal_zstream* map_stream() {
+  const auto map_near = [](std::uintptr_t hint) {
+    void* address =
+        ::mmap(reinterpret_cast<void*>(hint),  // NOLINT(performance-no-int-to-ptr)
+               sizeof(isal_zstream), PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (address == MAP_FAILED) throw std::bad_alloc();
+    return static_cast<isal_zstream*>(address);
+  };
+  isal_zstream* stream = map_near(0);
+  auto block = static_cast<std::uint32_t>(reinterpret_cast<std::uintptr_t>(stream) >> 16);
+  for (int attempts = 0; attempts < 1024 && --block > 0;) {
+    if ((crc32_iscsi(reinterpret_cast<std::uint8_t*>(&block), 4, 0) & 0x7FFF) != 0) continue;
+    const std::uintptr_t wanted = std::uintptr_t{block} << 16;
+    unmap_stream(stream);
+    stream = map_near(wanted);
+    if (reinterpret_cast<std::uintptr_t>(stream) == wanted) break;
+    ++attempts;
+  }
+  return stream;
+}
+
 class IsalDeflater : public Deflater {
  public:
   explicit IsalDeflater(int level) : level_(static_cast<std::uint32_t>(level)) {}
 
  private:
   std::size_t compress(std::string_view chunk, std::span<char> room, bool is_whole) override {
-    isal_deflate_stateless_init(&stream_);
-    stream_.level = level_;
-    stream_.level_buf = tables_.data();
-    stream_.level_buf_size = static_cast<std::uint32_t>(tables_.size());
-    stream_.flush = is_whole ? NO_FLUSH : FULL_FLUSH;
-    stream_.next_in = as_input(chunk);
-    stream_.avail_in = static_cast<std::uint32_t>(chunk.size());
-    stream_.next_out = reinterpret_cast<std::uint8_t*>(room.data());
-    stream_.avail_out = static_cast<std::uint32_t>(room.size());
-    return isal_deflate_stateless(&stream_) == COMP_OK ? room.size() - stream_.avail_out : 0;
+    isal_deflate_stateless_init(stream_.get());
+    stream_->level = level_;
+    stream_->level_buf = tables_.data();
+    stream_->level_buf_size = static_cast<std::uint32_t>(tables_.size());
+    stream_->flush = is_whole ? NO_FLUSH : FULL_FLUSH;
+    stream_->next_in = as_input(chunk);
+    stream_->avail_in = static_cast<std::uint32_t>(chunk.size());
+    stream_->next_out = reinterpret_cast<std::uint8_t*>(room.data());
+    stream_->avail_out = static_cast<std::uint32_t>(room.size());
+    return isal_deflate_stateless(stream_.get()) == COMP_OK ? room.size() - stream_->avail_out : 0;
   }
 
   std::uint32_t level_;
-  isal_zstream stream_{};
+  std::unique_ptr<isal_zstream, void (*)(isal_zstream*)> stream_{map_stream(), unmap_stream};
   std::vector<std::uint8_t> tables_ = std::vector<std::uint8_t>(ISAL_DEF_LVL2_DEFAULT);
 };
 
