@@ -1,0 +1,76 @@
+"""Finding the envpack program, and running it with --json."""
+
+from __future__ import annotations
+
+import json
+import os
+import subprocess
+from pathlib import Path
+from typing import Any, Iterable, Union
+
+from envpack._findings import EnvpackError, findings_of
+
+StrPath = Union[str, "os.PathLike[str]"]
+
+BUNDLED_PROGRAM = Path(__file__).parent / "bin" / "envpack"
+
+
+def find_program() -> str:
+    """$ENVPACK, or the program that pip installed, or else the one on PATH."""
+    default = str(BUNDLED_PROGRAM) if BUNDLED_PROGRAM.is_file() else "envpack"
+    return os.environ.get("ENVPACK") or default
+
+
+def as_options(**values: StrPath | int | Iterable[str] | None) -> list[str]:
+    """`dest_prefix="/a"` gives `--dest-prefix /a`, True a bare flag, and a list one for each item.
+
+    None and False give nothing.
+    """
+    words = []
+    for name, value in values.items():
+        option = "--" + name.replace("_", "-")
+        if value is None or value is False:
+            continue
+        if value is True:
+            words.append(option)
+        elif isinstance(value, (str, os.PathLike)):
+            words += [option, os.fspath(value)]
+        elif isinstance(value, Iterable):
+            for item in value:
+                words += [option, item]
+        else:
+            words += [option, str(value)]
+    return words
+
+
+def run_json(command: str, *arguments: str) -> tuple[dict[str, Any], str]:
+    """Returns the command's report and its messages. Raises EnvpackError if it failed."""
+    program = find_program()
+    try:
+        result = subprocess.run(
+            [program, command, "--json", *arguments],
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
+            check=False,
+        )
+    except OSError as error:
+        hint = "install envpack, or set ENVPACK to its path"
+        raise failure(f"cannot run {program}", str(error.strerror), hint) from error
+
+    messages = result.stderr.strip()
+    try:
+        report: dict[str, Any] = json.loads(result.stdout)
+    except ValueError:
+        silent = f"error: {program} ended with status {result.returncode}, and gave no report"
+        raise EnvpackError(messages or silent) from None
+    # The status of validate is 1 when it has done its work and found errors.
+    if result.returncode != 0 and (command, result.returncode) != ("validate", 1):
+        raise EnvpackError(messages, findings_of(report))
+    return report, messages
+
+
+def failure(what: str, cause: str, hint: str) -> EnvpackError:
+    """An error of this package's own, laid out like the program's."""
+    return EnvpackError(f"error: {what}\n  cause: {cause}\n  hint: {hint}")
