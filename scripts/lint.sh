@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Checks the format and lints every language in the repository.
 #
-# Usage: scripts/lint.sh [clang-format|shellcheck|ruff|mypy|python2|clang-tidy]...
+# Usage: scripts/lint.sh [clang-format|shellcheck|actionlint|ruff|mypy|python2|clang-tidy]...
 set -euo pipefail
 
 source "$(dirname "$0")/lib/common.sh"
@@ -9,7 +9,7 @@ source "$(dirname "$0")/lib/packages.sh"
 source "$(dirname "$0")/lib/cmake.sh"
 source "$(dirname "$0")/lib/conda.sh"
 
-all_checks=(clang-format shellcheck ruff mypy python2 clang-tidy)
+all_checks=(clang-format shellcheck actionlint ruff mypy python2 clang-tidy)
 
 check_clang_format() {
   install_packages clang-format
@@ -21,6 +21,17 @@ check_shellcheck() {
   install_packages shellcheck
   find scripts src tests -name '*.sh' -print0 |
     xargs -0 shellcheck --external-sources --source-path=scripts .ci/run
+}
+
+# It also checks action.yml, which the workflow uses, and gives each `run` to shellcheck.
+check_actionlint() {
+  if ! have_conda; then
+    skip "actionlint: it comes from conda-forge, and there is no micromamba, mamba or conda"
+    return
+  fi
+  local prefix
+  prefix=$(cached_env actionlint actionlint=1.7)
+  "$prefix/bin/actionlint" .github/workflows/*.yml
 }
 
 check_ruff() {
@@ -35,17 +46,12 @@ check_ruff() {
 }
 
 check_mypy() {
-  if ((${#runtime_python[@]} > 0)); then
-    install_packages mypy
-    system_python -m mypy "${runtime_python[@]}"
-  fi
+  install_packages mypy
+  system_python -m mypy "${runtime_python[@]}" src/python/envpack scripts/github_action.py
 }
 
-# Python under src/ ships inside archives, whose interpreter may be as old as 2.7.
+# Python under src/runtime ships inside archives, whose interpreter may be as old as 2.7.
 check_python2() {
-  if ((${#runtime_python[@]} == 0)); then
-    return
-  fi
   if ! have_conda; then
     skip "the Python 2.7 syntax check: there is no micromamba, mamba or conda"
     return
@@ -66,7 +72,7 @@ check_clang_tidy() {
 
 cd "$repository"
 install_packages python3
-mapfile -d '' runtime_python < <(find src -name '*.py' -print0)
+mapfile -d '' runtime_python < <(find src/runtime -name '*.py' -print0)
 
 for check in "${@:-${all_checks[@]}}"; do
   [[ " ${all_checks[*]} " == *" $check "* ]] ||
