@@ -30,6 +30,22 @@ std::string hint_for(int error_number) {
   }
 }
 
+/// A path that is absent or closed to us is an answer. A failing disk or server is not.
+void throw_unless_unreachable(const fs::path& path, int error_number) {
+  for (const int reason : {ENOENT, ENOTDIR, EACCES, EPERM, ELOOP, ENAMETOOLONG}) {
+    if (error_number == reason) return;
+  }
+  throw file_error("read", path.string(), error_number);
+}
+
+/// The file type bits of what a path leads to, or 0.
+mode_t file_type_at(const fs::path& path) {
+  struct stat status {};
+  if (::stat(path.c_str(), &status) == 0) return status.st_mode & S_IFMT;
+  throw_unless_unreachable(path, errno);
+  return 0;
+}
+
 /// Repeats a read or write until it is complete or moves nothing.
 template <typename Step>
 std::size_t transfer(std::size_t size, std::string_view verb, const std::string& name, Step step) {
@@ -156,19 +172,18 @@ std::vector<std::string> list_directory(const fs::path& directory) {
 }
 
 bool is_file(const fs::path& path) {
-  boost::system::error_code ignored;
-  return fs::is_regular_file(path, ignored);
+  return file_type_at(path) == S_IFREG;
 }
 
 bool is_folder(const fs::path& path) {
-  boost::system::error_code ignored;
-  return fs::is_directory(path, ignored);
+  return file_type_at(path) == S_IFDIR;
 }
 
 std::optional<fs::path> real_path(const fs::path& path) {
   const std::unique_ptr<char, void (*)(void*)> real(::realpath(path.c_str(), nullptr), std::free);
-  if (!real) return std::nullopt;
-  return fs::path(real.get());
+  if (real) return fs::path(real.get());
+  throw_unless_unreachable(path, errno);
+  return std::nullopt;
 }
 
 fs::path absolute_path(const fs::path& path) {

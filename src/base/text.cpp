@@ -30,7 +30,9 @@ std::vector<std::string_view> words(std::string_view text) {
 }
 
 std::vector<std::string_view> lines(std::string_view text) {
-  std::vector<std::string_view> result = split(without_bom(text), '\n');
+  // Python and YAML also end a line at a lone carriage return.
+  const char end = text.find('\n') == npos ? '\r' : '\n';
+  std::vector<std::string_view> result = split(without_bom(text), end);
   if (result.back().empty()) result.pop_back();
   for (std::string_view& line : result) {
     if (line.ends_with('\r')) line.remove_suffix(1);

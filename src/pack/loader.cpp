@@ -43,7 +43,8 @@ std::optional<Loaded> Loader::load(const Entry& entry) const {
 
 Loaded Loader::load_file(const Entry& entry) const {
   SourceFile source(entry, plan_);
-  Loaded loaded{{entry.path}, source.read(0, source.size())};
+  // GCC 12 destroys a member in bare braces twice if a later member's initialiser throws.
+  Loaded loaded{Header{entry.path}, source.read(0, source.size())};
   std::string& data = loaded.data;
   const FileTraits traits = source.traits(data);
   if (traits.executable) loaded.header.mode = 0755;
@@ -63,7 +64,7 @@ Loaded Loader::load_file(const Entry& entry) const {
 // is compiled anew or left out: it is never made to look valid.
 std::optional<Loaded> Loader::load_bytecode(const Entry& entry, const BytecodeName& name) const {
   const Relocation& relocation = plan_.relocation;
-  Loaded loaded{{entry.path},
+  Loaded loaded{Header{entry.path},
                 entry.to_compile ? "" : SourceFile(entry, plan_).read(0, entry.size())};
   std::string& pyc = loaded.data;
   auto header = BytecodeHeader::parse(pyc);

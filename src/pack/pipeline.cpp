@@ -60,6 +60,7 @@ class Pipeline {
       }
     });
     report_on_bytecode();
+    append_held();
     write_list(kAnchorsPath, std::exchange(ledger_.anchors, {}));
     write_list(kDigestsPath, std::exchange(ledger_.digests, {}));
     return std::move(ledger_);
@@ -69,6 +70,7 @@ class Pipeline {
   struct Lane {
     std::unique_ptr<ArchiveWriter::Encoder> encoder;
     std::string buffer;
+    bool ended_in_content = false;  ///< Its last batch did, rather than in a bare header.
   };
 
   void process(std::size_t number, Lane& lane) {
@@ -82,18 +84,24 @@ class Pipeline {
     ArchiveWriter::Append append = batch.large != nullptr
                                        ? encode_block(number, batch, lane)
                                        : encode_entries(number, batch, lane, ledger);
-    appending_.post(
-        number, [this, &batch, append = std::move(append), ledger = std::move(ledger)]() mutable {
-          append();
-          ledger_.append(std::move(ledger));
-          const LargeFile* file = batch.large;
-          if (file != nullptr &&
-              (batch.duplicate_of != nullptr || batch.block + 1 == file->block_count())) {
-            ledger_.add({file->header(), {plan_.time}, file->digest(), "", file->facts()},
-                        file->anchors(), file->findings());
-          }
-          progress_.update(done_bytes_ += batch.bytes, batches_.total_bytes);
-        });
+    appending_.post(number, [this, &batch, append = std::move(append), ledger = std::move(ledger),
+                             may_stop_here = lane.ended_in_content]() mutable {
+      // GNU tar accepts a stream that breaks off in a header, but not one that does in a file.
+      held_.push_back(std::move(append));
+      if (may_stop_here) append_held();
+      ledger_.append(std::move(ledger));
+      const LargeFile* file = batch.large;
+      if (file != nullptr &&
+          (batch.duplicate_of != nullptr || batch.block + 1 == file->block_count())) {
+        ledger_.add({file->header(), {plan_.time}, file->digest(), "", file->facts()},
+                    file->anchors(), file->findings());
+      }
+      progress_.update(done_bytes_ += batch.bytes, batches_.total_bytes);
+    });
+  }
+
+  void append_held() {
+    for (const ArchiveWriter::Append& append : std::exchange(held_, {})) append();
   }
 
   ArchiveWriter::Append encode_block(std::size_t number, const Batch& batch, Lane& lane) {
@@ -105,6 +113,7 @@ class Pipeline {
       piece.header = {piece.header.path, EntryType::hard_link, piece.header.mode, 0,
                       batch.duplicate_of->header().path};
     }
+    lane.ended_in_content = !piece.data.empty();
     return lane.encoder->encode({&piece, 1});
   }
 
@@ -142,6 +151,7 @@ class Pipeline {
           std::string_view(item.loaded.data).substr(0, item.loaded.header.size);
       pieces.push_back({std::move(item.loaded.header), 0, data});
     }
+    lane.ended_in_content = !pieces.empty() && !pieces.back().data.empty();
     return lane.encoder->encode(pieces);
   }
 
@@ -193,6 +203,7 @@ class Pipeline {
   std::vector<Lane> lanes_;
   Sequence linking_;
   Sequence appending_;
+  std::vector<ArchiveWriter::Append> held_;
   DuplicateFinder duplicates_;
   Ledger ledger_;
   std::uint64_t done_bytes_ = 0;

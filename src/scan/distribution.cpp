@@ -25,7 +25,9 @@ std::vector<std::string> parse_record(std::string_view text) {
   std::vector<std::string> paths;
   for (const std::string_view line : lines(text)) {
     if (line.starts_with('"')) {
-      paths.push_back(replace_all(line.substr(1, line.rfind('"') - 1), "\"\"", "\""));
+      std::size_t end = line.find('"', 1);
+      while (end != npos && line.substr(end).starts_with("\"\"")) end = line.find('"', end + 2);
+      paths.push_back(replace_all(line.substr(1, end - 1), "\"\"", "\""));
     } else if (!trim(line).empty()) {
       paths.emplace_back(trim(line.substr(0, line.find(','))));
     }

@@ -1,5 +1,9 @@
 #include "scan/scan.hpp"
 
+#include <fcntl.h>
+#include <unistd.h>
+#include <cerrno>
+
 #include "base/elf.hpp"
 #include "base/text.hpp"
 #include "scan/activation.hpp"
@@ -78,13 +82,10 @@ std::string find_platform(const Inventory& inventory) {
   if (programs[0] == nullptr) programs = inventory.tree.children("bin");
   for (const Entry* entry : programs) {
     if (entry->type != EntryType::file || entry->content) continue;
-    try {
-      if (const auto elf = read_elf(fs::path(inventory.source_of(*entry)))) {
-        return "linux-" + elf->architecture;
-      }
-    } catch (const Error&) {
-      continue;  // If it is not excluded, packing it will say why it cannot be read.
-    }
+    const fs::path source = inventory.source_of(*entry);
+    // If it is not excluded, packing it will say why it cannot be read.
+    if (::faccessat(AT_FDCWD, source.c_str(), R_OK, AT_EACCESS) != 0 && errno == EACCES) continue;
+    if (const auto elf = read_elf(source)) return "linux-" + elf->architecture;
   }
   return {};
 }
