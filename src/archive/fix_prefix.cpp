@@ -9,7 +9,6 @@
 #include "archive/manifest.hpp"
 #include "archive/reader.hpp"
 #include "base/entry_path.hpp"
-#include "base/output.hpp"
 #include "base/quote.hpp"
 #include "base/text.hpp"
 
@@ -24,6 +23,13 @@ std::optional<fs::path> file_inside(const fs::path& root, const std::string& pat
   return real;
 }
 
+/// Fails if anything has the name, even a link that leads nowhere.
+File create_anew(const fs::path& path, mode_t mode) {
+  const int descriptor = ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+  if (descriptor < 0) throw file_error("write", path.string(), errno);
+  return {descriptor, path.string()};
+}
+
 /// Gives the name to a new file, so that other hard links keep their content.
 void rewrite_file(
     const fs::path& path,
@@ -31,10 +37,7 @@ void rewrite_file(
   const File from = File::open(path.string());
   const struct stat status = from.status();
   if (::unlink(path.c_str()) != 0) throw file_error("rewrite", path.string(), errno);
-  const int descriptor =
-      ::open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, status.st_mode & 0777);
-  if (descriptor < 0) throw file_error("rewrite", path.string(), errno);
-  copy(from, static_cast<std::uint64_t>(status.st_size), File(descriptor, path.string()));
+  copy(from, static_cast<std::uint64_t>(status.st_size), create_anew(path, status.st_mode & 0777));
 }
 
 void copy_range(const File& from, std::uint64_t begin, std::uint64_t end, const File& to) {
@@ -136,9 +139,8 @@ void replace_anchors(const fs::path& root, const std::string& prefix) {
     });
   }
   // So that bin/conda-unpack can take over after a move.
-  Output roots(list->parent_path() / std::string(name_of(kRootsPath)), OnExisting::replace);
-  roots.write(fmt::format("{}\n{}\n", prefix, anchor_path(anchor)));
-  roots.publish();
+  create_anew(list->parent_path() / std::string(name_of(kRootsPath)), 0666)
+      .write(fmt::format("{}\n{}\n", prefix, anchor_path(anchor)));
 }
 
 }  // namespace envpack

@@ -1,11 +1,14 @@
 #include "pack/source.hpp"
 
+#include <boost/filesystem/operations.hpp>
+
 #include "archive/extract.hpp"
 #include "archive/fix_prefix.hpp"
 #include "base/entry_path.hpp"
 #include "base/text.hpp"
 #include "pack/options.hpp"
 #include "scan/scan.hpp"
+#include "scan/walk.hpp"
 
 namespace envpack {
 namespace {
@@ -39,6 +42,31 @@ void mend_links_into_build_prefix(Inventory& inventory) {
   }
 }
 
+/// A venv's base is read by its paths on disk. If the archive brings that base along, those paths
+/// may go through its links to any file of this machine.
+void refuse_borrowing_through_links(const Inventory& inventory, const std::string& top,
+                                    const fs::path& archive) {
+  if (!is_under(inventory.base_prefix.string(), top) && inventory.base_prefix != top) return;
+  for (const Entry& entry : inventory.tree) {
+    if (entry.source.empty() || is_under(entry.source, top)) continue;
+    throw Error("cannot pack " + archive.string(),
+                "its base Python has a link that leaves the archive, and that " + entry.path +
+                    " would be copied through");
+  }
+}
+
+/// Libraries and data are bundled from paths on disk too. The inventory keeps these links as text.
+void remove_leaving_links(const std::string& top, unsigned threads) {
+  std::vector<fs::path> leaving;
+  for (const Entry& entry : walk(top, threads, {})) {
+    if (entry.type != EntryType::symlink) continue;
+    const fs::path link = join_path(top, entry.path);
+    const auto target = real_path(link);
+    if (target && *target != top && !is_under(target->string(), top)) leaving.push_back(link);
+  }
+  for (const fs::path& link : leaving) fs::remove(link);
+}
+
 }  // namespace
 
 Inventory Source::scan(const PackOptions& options, Progress& progress) {
@@ -57,6 +85,11 @@ Inventory Source::scan(const PackOptions& options, Progress& progress) {
   scanning.from_archive = {options.prefix, stand_in, options.trust};
   Inventory inventory = envpack::scan(root, scanning);
   mend_links_into_build_prefix(inventory);
+  if (!inventory.base_prefix.empty()) {
+    const std::string top = fs::canonical(unpacked_->path()).string();
+    refuse_borrowing_through_links(inventory, top, options.prefix);
+    remove_leaving_links(top, options.threads);
+  }
   for (const auto& [path, length] : binaries) {
     if (Entry* entry = inventory.tree.find(path))
       entry->placeholder_length = static_cast<std::uint16_t>(std::min<std::size_t>(length, 4096));
