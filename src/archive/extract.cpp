@@ -8,6 +8,7 @@
 #include <unistd.h>
 #include <array>
 #include <cerrno>
+#include <climits>
 #include <map>
 #include <unordered_map>
 
@@ -38,13 +39,17 @@ class Extractor {
       throw unsafe_entry(header.path, "it is a device or a pipe");
     if (header.type == EntryType::file && (header.mode & 06000) != 0)
       throw unsafe_entry(header.path, "it is setuid or setgid");
+    // It could be made from the open directory, but then neither used nor removed by its path.
+    if (directory_.size() + 1 + path.size() >= PATH_MAX)
+      throw file_error("unpack", header.path.substr(0, 60) + "...", ENAMETOOLONG);
     if (const auto root = root_shown_by(path); root && (!root_ || root->size() < root_->size()))
       root_ = *root;
     ++result_.entries;
 
     if (header.type == EntryType::directory)
       return make_directory(links_.contains(path) ? place(path + "/-", path, true) : path);
-    make_directory(parent_of(path));
+    paths_.spend(path);
+    make_parent(path);
     if (header.type == EntryType::hard_link) return make_hard_link(path, header);
     clear(path);
     if (header.type == EntryType::symlink) {
@@ -104,9 +109,16 @@ class Extractor {
       if (known->second.is_directory) return;
       throw unsafe_entry(path, "it is both a file and a directory");
     }
-    make_directory(parent_of(path));
+    paths_.spend(path);
+    make_parent(path);
     check(::mkdirat(top_.descriptor(), name.c_str(), 0755), path);
     known_[name].is_directory = true;
+  }
+
+  void make_parent(std::string_view path) {
+    const std::size_t known_before = known_.size();
+    make_directory(parent_of(path));
+    if (known_.size() > known_before) paths_.imply_directory();
   }
 
   /// Of two entries with one name, the later wins.
@@ -177,6 +189,7 @@ class Extractor {
   std::map<std::string, std::string, std::less<>> links_;
   DigestStream digests_;
   mutable limits::LinkBudget budget_;
+  limits::PathBudget paths_;
   std::optional<std::string> root_;
   Extracted result_;
 };

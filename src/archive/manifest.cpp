@@ -2,14 +2,40 @@
 
 #include <fmt/format.h>
 #include <algorithm>
+#include <limits>
 #include <nlohmann/json.hpp>
 
+#include "archive/limits.hpp"
 #include "base/quote.hpp"
 #include "base/text.hpp"
 #include "envpack/error.hpp"
 #include "envpack/version.hpp"
 
 namespace envpack {
+namespace {
+
+using JsonType = nlohmann::json::value_t;
+
+Error damaged_manifest(const std::string& cause) {
+  return Error(fmt::format("cannot read {}", kManifestPath), cause,
+               "fetch or pack the archive again");
+}
+
+Error invalid_field(std::string_view name) {
+  return damaged_manifest(fmt::format("its field '{}' is missing or not valid", name));
+}
+
+const nlohmann::json& typed_field(const nlohmann::json& object, const char* name, JsonType type) {
+  const auto found = object.find(name);
+  if (found == object.end() || found->type() != type) throw invalid_field(name);
+  return *found;
+}
+
+std::string text_field(const nlohmann::json& object, const char* name) {
+  return typed_field(object, name, JsonType::string).get<std::string>();
+}
+
+}  // namespace
 
 bool is_variable_name(std::string_view name) {
   return !name.empty() && !is_digit(name[0]) && std::ranges::all_of(name, is_word_character);
@@ -44,35 +70,41 @@ std::string format_manifest(const Manifest& manifest) {
 }
 
 Manifest parse_manifest(std::string_view text) {
-  const std::string what = fmt::format("cannot read {}", kManifestPath);
-  try {
-    const auto json = nlohmann::json::parse(text);
-    const auto format = json.at("format").get<std::int64_t>();
-    if (format > kManifestFormat) {
-      throw Error(what,
-                  fmt::format("it has format {}, and envpack {} reads formats up to {}", format,
-                              version(), kManifestFormat),
-                  "upgrade envpack");
-    }
-    Manifest manifest{{json.at("kind"), json.at("platform"), json.at("python")},
-                      percent_decode(json.at("alias").get<std::string>()),
-                      json.at("anchor"),
-                      percent_decode(json.at("destination").get<std::string>())};
-    for (const auto& package : json.at("packages")) {
-      manifest.environment.packages.push_back(
-          {package.at("name"), package.at("version"), package.at("build"), package.at("manager")});
-    }
-    for (const auto& variable : json.at("variables").items()) {
-      if (!is_variable_name(variable.key())) throw Error(what, "a variable's name is not valid");
-      manifest.activation.variables[variable.key()] =
-          percent_decode(variable.value().get<std::string>());
-    }
-    for (const auto& directory : json.at("path"))
-      manifest.activation.path.push_back(percent_decode(directory.get<std::string>()));
-    return manifest;
-  } catch (const nlohmann::json::exception& failure) {
-    throw Error(what, failure.what(), "fetch or pack the archive again");
+  if (text.size() > limits::kManifestBytes)
+    throw limits::exceeded(fmt::format("{} is over 4 MiB", kManifestPath));
+  const auto json = nlohmann::json::parse(text, nullptr, false);
+  if (!json.is_object()) throw damaged_manifest("it is not a JSON object");
+  const auto format = typed_field(json, "format", JsonType::number_unsigned).get<std::uint64_t>();
+  if (format > kManifestFormat) {
+    throw Error(fmt::format("cannot read {}", kManifestPath),
+                fmt::format("it has format {}, and envpack {} reads formats up to {}", format,
+                            version(), kManifestFormat),
+                "upgrade envpack");
   }
+  const auto anchor = typed_field(json, "anchor", JsonType::number_unsigned).get<std::uint64_t>();
+  if (format == 0) throw invalid_field("format");
+  if (anchor > std::numeric_limits<int>::max()) throw invalid_field("anchor");
+
+  Manifest manifest{Environment{text_field(json, "kind"), text_field(json, "platform"),
+                                text_field(json, "python")},
+                    percent_decode(text_field(json, "alias")), static_cast<int>(anchor),
+                    percent_decode(text_field(json, "destination"))};
+  for (const auto& package : typed_field(json, "packages", JsonType::array)) {
+    manifest.environment.packages.push_back(
+        {text_field(package, "name"), text_field(package, "version"), text_field(package, "build"),
+         text_field(package, "manager")});
+  }
+  for (const auto& variable : typed_field(json, "variables", JsonType::object).items()) {
+    if (!is_variable_name(variable.key()) || !variable.value().is_string())
+      throw invalid_field("variables");
+    manifest.activation.variables[variable.key()] =
+        percent_decode(variable.value().get<std::string>());
+  }
+  for (const auto& directory : typed_field(json, "path", JsonType::array)) {
+    if (!directory.is_string()) throw invalid_field("path");
+    manifest.activation.path.push_back(percent_decode(directory.get<std::string>()));
+  }
+  return manifest;
 }
 
 std::string anchor_path(int descriptor) {

@@ -27,6 +27,7 @@ Landed::Landed(const Facts& facts) : facts_(facts) {
 }
 
 std::string_view Landed::keep(std::string path) {
+  spelled_paths_.spend(path);
   return spelled_.emplace_back(std::move(path));
 }
 
@@ -56,8 +57,8 @@ std::optional<std::string_view> Landed::place(const std::string& name, const std
 }
 
 void Landed::put(std::string_view path, const EntryFacts* entry) {
-  if (nodes_.size() > 2 * limits::kEntries)
-    throw limits::exceeded("its paths imply over 6,000,000 directories");
+  paths_.spend(path);
+  if (entry == nullptr) paths_.imply_directory();
   if (const std::string_view parent = parent_of(path); !parent.empty() && !index_.contains(parent))
     put(parent, nullptr);
   Node*& node = index_[path];

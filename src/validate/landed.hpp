@@ -62,6 +62,8 @@ class Landed {
   std::optional<Manifest> manifest_;
   std::vector<Finding> findings_;
   mutable limits::LinkBudget budget_;
+  limits::PathBudget paths_;
+  limits::PathBudget spelled_paths_;
 };
 
 }  // namespace envpack
