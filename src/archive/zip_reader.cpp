@@ -29,6 +29,16 @@ std::optional<std::string_view> find_extra(std::string_view extras, std::uint64_
   return std::nullopt;
 }
 
+/// Aligning tools leave up to three bytes of padding after the last field.
+bool are_whole_extras(std::string_view extras) {
+  while (extras.size() >= 4) {
+    const std::size_t size = 4 + zip_field(extras, 2, 2);
+    if (size > extras.size()) return false;
+    extras.remove_prefix(size);
+  }
+  return extras.find_first_not_of('\0') == npos;
+}
+
 /// A DOS time has no zone. Clusters mostly run in UTC.
 std::int64_t time_of(std::uint64_t dos_time, std::string_view extras) {
   const auto exact = find_extra(extras, zip::kTimeExtra);
@@ -108,7 +118,7 @@ class ZipReader : public ArchiveReader {
     };
     expected_ = {static_cast<std::uint32_t>(zip_field(record, 16, 4)), widened(24)};
     compressed_left_ = widened(20);
-    StoredEntry entry{{name_, EntryType::file, 0644, expected_.size},
+    StoredEntry entry{Header{name_, EntryType::file, 0644, expected_.size},
                       {.time = time_of(zip_field(record, 12, 4), extras)}};
     start_data(widened(42), zip_field(record, 10, 2), entry.storage);
     apply_mode(record[5] == zip::kUnix ? zip_field(record, 40, 2) : 0, entry);
@@ -121,6 +131,12 @@ class ZipReader : public ArchiveReader {
     for (const std::uint64_t end : ends_) {
       if (!std::ranges::binary_search(starts_, end) && file_.read_at(end, 4) == zip::kLocal)
         throw DamagedArchive("the zip holds an entry that its directory does not list");
+    }
+    // At anything but an entry it stops, and reports success.
+    std::ranges::sort(ends_);
+    for (const std::uint64_t start : starts_) {
+      if (!std::ranges::binary_search(ends_, start))
+        throw DamagedArchive("the zip's entries do not follow one another");
     }
   }
 
@@ -137,7 +153,10 @@ class ZipReader : public ArchiveReader {
                   "cannot read it either",
                   "make the zip with the default method and no password");
     }
-    data_at_ = local_at + local.size() + zip_field(local, 28, 2);
+    const std::string extras = record_at(local_at + local.size(), zip_field(local, 28, 2));
+    if (!are_whole_extras(extras))
+      throw DamagedArchive(fmt::format("the header of {} is not valid", name_));
+    data_at_ = local_at + local.size() + extras.size();
     // Entries that share their bytes are how a small zip expands without bound.
     if (data_at_ > data_end_ || compressed_left_ > data_end_ - data_at_ ||
         (all_compressed_ += compressed_left_) > data_end_) {
@@ -151,7 +170,8 @@ class ZipReader : public ArchiveReader {
       const std::size_t sizes_at = after.starts_with(zip::kDescriptor) ? 8 : 4;
       if (zip_field(after, sizes_at - 4, 4) != expected_.crc)
         throw DamagedArchive(fmt::format("the two headers of {} disagree", name_));
-      const bool wide = after.compare(sizes_at + 8, 2, "PK") != 0;
+      const bool wide = zip_field(after, sizes_at + 4, 4) != expected_.size ||
+                        after.compare(sizes_at + 8, 2, "PK") != 0;
       ends_.back() += sizes_at + (wide ? 16 : 8);
       storage.is_stored_with_descriptor = method == zip::kStored;
       storage.has_needless_zip64_descriptor =
