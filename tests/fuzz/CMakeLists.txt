@@ -6,6 +6,7 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_EXTENSIONS OFF)
 cmake_path(SET repository NORMALIZE ${PROJECT_SOURCE_DIR}/../..)
 include(${repository}/third_party/dependencies.cmake)
+find_package(nlohmann_json 3.10 REQUIRED)
 
 set(parsers
     archive/decompress archive/deflate archive/deflate_blocks archive/directory_reader
