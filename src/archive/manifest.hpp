@@ -10,7 +10,7 @@
 #include "base/digest.hpp"
 #include "envpack/environment.hpp"
 
-// What envpack records inside its own archives. docs/format.md is the specification.
+// What envpack records inside its own archives. docs/manifest.md is the specification.
 namespace envpack {
 
 inline constexpr int kManifestFormat = 1;

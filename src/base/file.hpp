@@ -56,7 +56,8 @@ std::string read_file(const fs::path& path);
 std::optional<std::string> read_file_if_present(const fs::path& path);
 /// Sorted names. Empty if there is no directory there.
 std::vector<std::string> list_directory(const fs::path& directory);
-/// These follow links, and answer false for what cannot be examined.
+/// These follow links. They answer false for what is absent or closed to us, and throw on I/O
+/// errors.
 bool is_file(const fs::path& path);
 bool is_folder(const fs::path& path);
 /// With every link resolved. Nothing if it does not exist.

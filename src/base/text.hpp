@@ -41,7 +41,7 @@ constexpr bool is_one_of(std::string_view text, std::initializer_list<std::strin
 std::vector<std::string_view> split(std::string_view text, char separator);
 /// Splits at white space.
 std::vector<std::string_view> words(std::string_view text);
-/// Without line ends (LF or CRLF) or a leading byte order mark. The views point into `text`.
+/// Without line ends (LF, CRLF or CR) or a leading byte order mark. The views point into `text`.
 std::vector<std::string_view> lines(std::string_view text);
 std::string_view without_bom(std::string_view text);
 std::string_view trim(std::string_view text);
