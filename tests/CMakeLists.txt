@@ -14,3 +14,10 @@ compile_by_directory(envpack_tests)
 
 include(GoogleTest)
 gtest_discover_tests(envpack_tests DISCOVERY_MODE PRE_TEST)
+
+# scripts/fuzz.sh builds these with Clang. This target only gives clang-tidy their compile command.
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cpp)
+add_library(envpack_fuzz_targets OBJECT EXCLUDE_FROM_ALL ${fuzz_sources})
+target_include_directories(envpack_fuzz_targets PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(envpack_fuzz_targets PRIVATE envpack_lib)
+compile_by_directory(envpack_fuzz_targets)
