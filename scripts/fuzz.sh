@@ -32,8 +32,6 @@ fuzz() {
   if setarch -R true 2>/dev/null; then
     fixed_addresses=(setarch -R)
   fi
-  # With the default of 256 MiB, much of the time goes into faulting in fresh pages.
-  export ASAN_OPTIONS=${ASAN_OPTIONS:-quarantine_size_mb=16}
   cd "$fuzz_dir/$1"
   { time ENVPACK_FUZZ_TARGET=$1 "${fixed_addresses[@]}" ../envpack_fuzz "$limit" -timeout=60 \
     -print_final_stats=1 corpus >log 2>&1; } 2>took || status=$?
