@@ -1,6 +1,7 @@
 #include "base/output.hpp"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <unistd.h>
 #include <boost/filesystem/operations.hpp>
 #include <cerrno>
@@ -9,7 +10,7 @@
 namespace envpack {
 namespace {
 
-constexpr std::uint64_t kFlushInterval = 4 << 20;
+constexpr std::uint64_t kFlushInterval = 16 << 20;
 
 File open_stream(const fs::path& path) {
   const bool standard = path == "-";
@@ -117,12 +118,25 @@ void Output::write(std::string_view bytes) {
   }
   size_ += bytes.size();
   if (hash_) hash_->update(bytes);
-  if (staged_ && size_ - flushed_ >= kFlushInterval) {
-    // The disk works while we compress, which leaves publish() little to wait for.
-    ::sync_file_range(file_.descriptor(), static_cast<off_t>(flushed_),
-                      static_cast<off_t>(size_ - flushed_), SYNC_FILE_RANGE_WRITE);
-    flushed_ = size_;
+  if (staged_ && size_ - flushed_ >= kFlushInterval) flush_in_background();
+}
+
+// The disk works while we compress, which leaves publish() little to wait for.
+void Output::flush_in_background() {
+  if (flushing_.valid()) {
+    if (flushing_.wait_for(std::chrono::seconds(0)) != std::future_status::ready) return;
+    flushing_.get();  // The kernel reports a failure only once.
   }
+  flushed_ = size_;
+  flushing_ = std::async(std::launch::async, [this] {
+    ::pthread_setname_np(::pthread_self(), "flush");
+    flush();
+  });
+}
+
+void Output::flush() const {
+  if (::fdatasync(file_.descriptor()) != 0 && errno != EINVAL)
+    throw file_error("write", file_.name(), errno);
 }
 
 // Unlike rename, link fails if the name is taken, however recently.
@@ -143,9 +157,8 @@ void Output::link_to(const fs::path& name) const {
 void Output::publish_as(const fs::path& path) {
   if (!staged_) return file_.write(std::exchange(held_back_, {}));
   path_ = path;
-  if (::fdatasync(file_.descriptor()) != 0 && errno != EINVAL) {
-    throw file_error("write", path_.string(), errno);
-  }
+  flush();
+  if (flushing_.valid()) flushing_.get();
   if (on_existing_ == OnExisting::refuse) return link_to(path_);
   if (temporary_.empty()) {
     // Only rename can replace, and it takes a name to rename. Where none is needed, none is made.

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <future>
 #include <string_view>
 #include <vector>
 
@@ -56,6 +57,8 @@ class Output {
 
  private:
   void stage();
+  void flush_in_background();
+  void flush() const;
   void link_to(const fs::path& name) const;
 
   fs::path path_;
@@ -67,6 +70,7 @@ class Output {
   std::string held_back_;  ///< The last byte of a stream, until it is published.
   std::uint64_t size_ = 0;
   std::uint64_t flushed_ = 0;
+  std::future<void> flushing_;  ///< Last, so that it is waited for before the file is closed.
 };
 
 }  // namespace envpack

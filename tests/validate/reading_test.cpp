@@ -44,7 +44,7 @@ TEST(Reading, TakesADirectoryAndWhatTarAndZipMakeOfIt) {
   shell(R"(cd "$1"; truncate -s 3M sparse; ln lib/python3.11/os.py shared
            for format in gnu posix v7; do tar --format=$format -czf ../$format.tgz .; done
            tar -Sczf ../sparse.tgz *; zip -qry ../plain.zip .; zip -qry -fz ../wide.zip .
-           zip -qry - . | cat >../streamed.zip)",
+           bsdtar --format zip -cf - * | cat >../streamed.zip)",
         {env.prefix().string()});
   for (const char* name : {"env", "gnu.tgz", "posix.tgz", "v7.tgz", "sparse.tgz", "plain.zip",
                            "wide.zip", "streamed.zip"}) {

@@ -1,14 +1,57 @@
 """The share of packing the pandas environment that more cores cannot shorten"""
 
+import contextlib
+import os
+import statistics
+import subprocess
+import time
+from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from bench.measure import CORES, Contender, measure, warm_page_cache
+from bench.measure import CORES, Measurement, measure, warm_page_cache
 from bench.packers import Packers
 from bench.report import Report, Target
 from support.conda_envs import PANDAS, cached_env
-from support.envpack import pack
-from support.process import UnavailableError
+from support.process import Arg, UnavailableError
+
+
+def working_threads(pid: int) -> int:
+    """All but the one that only waits for the disk."""
+    count = 0
+    for task in Path(f"/proc/{pid}/task").iterdir():
+        with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+            count += (task / "comm").read_text() != "flush\n"
+    return count
+
+
+def seconds_with_one_thread(command: Sequence[Arg]) -> float:
+    """envpack's other threads exist only while they have work. Waiting for the disk counts too."""
+    alone, before = 0.0, time.perf_counter()
+    with subprocess.Popen(command) as process:
+        while process.poll() is None:
+            is_alone = working_threads(process.pid) == 1
+            time.sleep(0.001)
+            now = time.perf_counter()
+            alone += now - before if is_alone else 0
+            before = now
+    if process.returncode != 0:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return alone
+
+
+def seconds_to_write(archive: Path) -> float:
+    """Threads take turns to append to the output, which would be the limit on many cores."""
+    data, block = memoryview(archive.read_bytes()), 1 << 18
+    archive.unlink()
+    with archive.open("wb", buffering=0) as file:
+        start = time.perf_counter()
+        for at in range(0, len(data), block):
+            file.write(data[at : at + block])
+        seconds = time.perf_counter() - start
+    archive.unlink()
+    os.sync()
+    return seconds
 
 
 def run(scratch: Path, runs: int) -> Report:
@@ -16,20 +59,16 @@ def run(scratch: Path, runs: int) -> Report:
         raise UnavailableError("the serial share takes two cores to measure")
     packers = Packers(cached_env(PANDAS), scratch)
     warm_page_cache(packers.prefix)
-    alone = packers.envpack("-j", "1")
-    alone = replace(alone, command=["taskset", "1", *alone.command])
-    archive, copy = pack(packers.prefix, scratch / "made.tar.gz"), scratch / "copy"
-    # Threads take turns to write the output. That overlaps with other work, so it does not show in
-    # the speed-up on few cores.
-    writing = Contender(
-        "copying the archive", ["dd", f"if={archive}", f"of={copy}", "bs=256K"], copy
-    )
-    measurements = measure([alone, packers.envpack(), writing], 3 * runs)
+    parallel, single = packers.envpack(), packers.envpack("-j", "1")
+    single = replace(single, command=["taskset", "1", *single.command])
+    measurements = measure([single, parallel], runs)
 
-    one, all_cores, written = (measurement.seconds for measurement in measurements)
-    karp_flatt = (all_cores / one - 1 / CORES) / (1 - 1 / CORES)
-    targets = [
-        Target("per cent that is serial (Karp-Flatt)", 100 * karp_flatt, "under", 10),
-        Target("per cent that is written in turn", 100 * written / one, "under", 10),
+    samples = [
+        (seconds_with_one_thread(parallel.command), seconds_to_write(parallel.output))
+        for _ in range(runs)
     ]
-    return Report(measurements, targets)
+    alone, writing = map(statistics.median, zip(*samples, strict=True))
+    measurements.append(Measurement("with one thread alive", alone, 0, None))
+    measurements.append(Measurement("writing the output", writing, 0, None))
+    share = 100 * (alone + writing) / measurements[0].seconds
+    return Report(measurements, [Target("per cent that is serial", share, "under", 10)])
