@@ -29,7 +29,9 @@ def traced(options: Sequence[Arg], args: Sequence[Arg], log: Arg = os.devnull) -
     strace = require_program("strace", "strace")
     command = [strace, "-o", log, *options, envpack_binary(), "pack", "-q", "-j1", *args]
     # LeakSanitizer cannot run under ptrace.
-    return run(command, check=False, env=os.environ | {"ASAN_OPTIONS": "detect_leaks=0"})
+    variables = os.environ | {"ASAN_OPTIONS": "detect_leaks=0"}
+    # A background job inherits SIGINT ignored, and one under nohup SIGHUP. envpack respects that.
+    return run(["env", "--default-signal=INT,HUP,TERM", *command], check=False, env=variables)
 
 
 def calls_on(root: Path, args: Sequence[Arg], options: Sequence[str] = ()) -> list[Call]:
