@@ -33,10 +33,16 @@ def render_chart(title: str, measurements: Sequence[Measurement]) -> str:
         parts.append(f'<path d="M{LEFT} {y(megabytes):.0f}H{WIDTH - RIGHT}" stroke="#ddd"/>')
         parts.append(_text(LEFT - 6, y(megabytes) + 4, f"{megabytes:g} MB", "end"))
     for number, point in enumerate(sorted(points, key=lambda point: point.seconds)):
-        colour = "#0b62c4" if point.name.startswith("envpack") else "#777"
+        is_ours = point.name.startswith("envpack")
+        colour = "#0b62c4" if is_ours else "#777"
         cx, cy = x(point.seconds), y(point.size / 1e6)
         parts.append(f'<circle cx="{cx:.0f}" cy="{cy:.0f}" r="5" fill="{colour}"/>')
-        parts.append(_text(cx, cy + (19 if number % 2 == 0 else -10), point.name, "middle", colour))
+        if is_ours:
+            parts.append(_text(cx - 9, cy + 4, point.name, "end", colour))
+        else:
+            parts.append(
+                _text(cx + 4, cy + (-9 if number % 2 else 18), point.name, "start", colour)
+            )
     return (
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {WIDTH} {HEIGHT}" '
         'font-family="sans-serif" font-size="12">\n<rect width="100%" height="100%" fill="#fff"/>\n'
