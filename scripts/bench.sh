@@ -3,7 +3,7 @@
 #
 # Usage: scripts/bench.sh [SUITE...] [--runs N] [--charts DIR]
 #
-# The suites are the modules of tests/bench/suites/. Set ENVPACK to measure another binary.
+# The suites are the modules of scripts/bench/suites/. Set ENVPACK to measure another binary.
 set -euo pipefail
 
 source "$(dirname "$0")/lib/common.sh"

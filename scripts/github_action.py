@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 REPOSITORY = Path(__file__).resolve().parents[1]
-sys.path.insert(0, str(REPOSITORY / "src/python"))
+sys.path.insert(0, str(REPOSITORY / "python"))
 
 from envpack._findings import EnvpackError, findings_of  # noqa: E402
 from envpack._program import as_options, run_json  # noqa: E402

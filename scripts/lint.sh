@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Checks the format and lints every language in the repository.
 #
-# Usage: scripts/lint.sh [clang-format|shellcheck|actionlint|ruff|mypy|python2|clang-tidy]...
+# Usage: scripts/lint.sh [clang-format|shellcheck|actionlint|ruff|mypy|python2|clang-tidy|structure]...
 set -euo pipefail
 
 source "$(dirname "$0")/lib/common.sh"
@@ -9,7 +9,7 @@ source "$(dirname "$0")/lib/packages.sh"
 source "$(dirname "$0")/lib/cmake.sh"
 source "$(dirname "$0")/lib/conda.sh"
 
-all_checks=(clang-format shellcheck actionlint ruff mypy python2 clang-tidy)
+all_checks=(clang-format shellcheck actionlint ruff mypy python2 clang-tidy structure)
 
 check_clang_format() {
   install_packages clang-format
@@ -47,7 +47,7 @@ check_ruff() {
 
 check_mypy() {
   install_packages mypy
-  system_python -m mypy "${runtime_python[@]}" src/python/envpack scripts/github_action.py
+  system_python -m mypy "${runtime_python[@]}" python/envpack scripts/github_action.py scripts/lib/*.py
 }
 
 # Python under src/runtime ships inside archives, whose interpreter may be as old as 2.7.
@@ -68,6 +68,11 @@ check_clang_tidy() {
   install_packages clang-tidy
   configure_asan # for the compile commands, which there include the tests
   system_python scripts/lib/tidy.py "$build_dir/asan"
+}
+
+check_structure() {
+  configure_asan
+  system_python scripts/lib/structure.py "$build_dir/asan"
 }
 
 cd "$repository"

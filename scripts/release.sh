@@ -36,7 +36,7 @@ package=$(echo "$channel"/linux-64/envpack-*.conda)
 
 step "Making the tarball from that package"
 # These are compiled into the program, so they are installed for their licences.
-compiled_in=(cli11=2.3 nlohmann_json libboost-headers)
+compiled_in=(cli11=2.3 nlohmann_json libboost-headers tomlplusplus)
 create_env runtime envpack 'libarchive=*=lgpl_*' "${compiled_in[@]}"
 # libarchive links libxml2, whose usual build links 35 MB of ICU. This build does not, and for
 # that reason cannot share an environment with Boost.

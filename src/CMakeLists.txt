@@ -1,5 +1,5 @@
-file(GLOB library_sources CONFIGURE_DEPENDS
-     base/*.cpp archive/*.cpp relocate/*.cpp scan/*.cpp submit/*.cpp validate/*.cpp pack/*.cpp)
+file(GLOB library_sources CONFIGURE_DEPENDS */*.cpp)
+list(FILTER library_sources EXCLUDE REGEX "/cli/[^/]*$")
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 list(FILTER cli_sources EXCLUDE REGEX "/main\\.cpp$")
 include(runtime/embed.cmake)
@@ -13,10 +13,7 @@ target_compile_features(envpack_lib PUBLIC cxx_std_20)
 target_compile_definitions(envpack_lib PRIVATE ENVPACK_VERSION="${PROJECT_VERSION}")
 target_link_libraries(envpack_lib
   PUBLIC Boost::filesystem
-  PRIVATE Threads::Threads fmt::fmt LibArchive::LibArchive ZLIB::ZLIB OpenSSL::Crypto
-          $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> simdjson::simdjson
-          PkgConfig::isal PkgConfig::deflate PkgConfig::xxhash PkgConfig::zstd
-          BZip2::BZip2 LibLZMA::LibLZMA)
+  PRIVATE ${envpack_dependencies} $<BUILD_INTERFACE:nlohmann_json::nlohmann_json>)
 
 add_library(envpack_cli STATIC ${cli_sources})
 target_link_libraries(envpack_cli

@@ -1,4 +1,4 @@
-set(ENVPACK_TEST_LAYERS base archive relocate scan submit validate pack cli
+set(ENVPACK_TEST_LAYERS base compress archive elf python relocate source cluster validate plan pack cli
     CACHE STRING "The directories whose tests are built")
 list(TRANSFORM ENVPACK_TEST_LAYERS APPEND "/*.cpp" OUTPUT_VARIABLE patterns)
 file(GLOB test_sources CONFIGURE_DEPENDS support/*.cpp ${patterns})
@@ -6,7 +6,7 @@ file(GLOB test_sources CONFIGURE_DEPENDS support/*.cpp ${patterns})
 add_executable(envpack_tests ${test_sources})
 target_include_directories(envpack_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(envpack_tests PRIVATE
-  envpack_cli GTest::gmock_main nlohmann_json::nlohmann_json LibArchive::LibArchive ZLIB::ZLIB)
+  envpack_cli GTest::gmock_main nlohmann_json::nlohmann_json ${envpack_dependencies})
 target_compile_definitions(envpack_tests PRIVATE ENVPACK_REPOSITORY="${PROJECT_SOURCE_DIR}")
 # The time goes into compiling the tests, not into running them.
 target_compile_options(envpack_tests PRIVATE -O0 $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)

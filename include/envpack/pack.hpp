@@ -113,6 +113,11 @@ struct PackResult {
   std::vector<Finding> findings;
   /// Of every entry, in a dry run.
   std::vector<std::string> paths;
+  /// For spark-submit. Empty if Spark cannot take this archive, and `advice` then says how to use
+  /// it.
+  std::vector<std::string> spark_options;
+  bool needs_cluster_mode = false;  ///< This machine has no Python that is sure to suit a driver.
+  std::string advice;
 };
 
 /// Packs an environment. Throws Error if it cannot. Then, and if any finding is an error, nothing

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string_view>
 
 namespace envpack {
 
@@ -12,6 +13,8 @@ class Progress {
   /// The total is 0 if it is not known. Throwing from here cancels the operation, which then leaves
   /// nothing behind.
   virtual void update(std::uint64_t /*done_bytes*/, std::uint64_t /*total_bytes*/) {}
+  /// A step of pack() has ended. The outcome says, for people, what it decided.
+  virtual void step(std::string_view /*name*/, std::string_view /*outcome*/, double /*seconds*/) {}
 };
 
 }  // namespace envpack

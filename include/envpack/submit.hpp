@@ -8,6 +8,7 @@
 
 #include "envpack/cluster.hpp"
 #include "envpack/progress.hpp"
+#include "envpack/validate.hpp"
 
 namespace envpack {
 
@@ -18,6 +19,8 @@ struct Shipment {
   std::string interpreter = "bin/python";  ///< Its path inside the archive. Empty if there is none.
   std::string driver_python;               ///< An absolute path, for a driver on this machine.
   std::string upload_path;                 ///< Where Kubernetes cluster mode may put a local file.
+  /// An absolute path, for workers on this machine. By default they use the driver's.
+  std::string unpacked_python;
 };
 
 /// How to hand an archive to one kind of consumer.
@@ -28,16 +31,40 @@ struct Recipe {
 };
 
 struct SubmitTarget {
+  enum class Delivery : std::uint8_t {
+    unpacked_by_cluster,
+    in_place,      ///< The workers run on this machine.
+    preinstalled,  ///< It is on every node already, at the destination that it was packed for.
+  };
+
   std::string_view name;
   std::string_view summary;
   std::optional<ClusterKind> kind;
   bool has_local_driver;
   Recipe (*recipe)(const Shipment&);
+  Delivery delivery = Delivery::unpacked_by_cluster;
 };
 
 std::span<const SubmitTarget> submit_targets();
 /// Throws UsageError, listing the names, if there is none of this name.
 const SubmitTarget& find_submit_target(std::string_view name);
+
+struct ShipOptions {
+  boost::filesystem::path archive;
+  std::string alias;        ///< By default the one that it was packed for, or "environment".
+  std::string uri;          ///< Of a copy that the cluster can read. A directory's ends in "/".
+  std::string upload_path;  ///< See Shipment.
+  ClusterOptions cluster;
+};
+
+struct ShipResult {
+  ValidateResult checked;
+  std::optional<Shipment> shipment;  ///< Nothing if any finding is an error.
+};
+
+/// Validates an archive for a target, and unpacks a copy into the cache if this machine needs one.
+ShipResult prepare_shipment(const ShipOptions& options, const SubmitTarget& target,
+                            Progress& progress);
 
 /// The arguments that a user meant for spark-submit, with the defaults that it would apply.
 class SparkArguments {

@@ -29,7 +29,6 @@ requirements:
     - ninja
     - pkg-config
   host:
-    - bzip2
     # Recent versions reflow the text of --help, whose examples must keep their lines.
     - cli11 2.3.*
     - fmt
@@ -42,7 +41,9 @@ requirements:
     - nlohmann_json
     - openssl
     - simdjson
+    - tomlplusplus
     - xxhash
+    - yaml-cpp
     - zlib
     - zstd
   run:

@@ -4,9 +4,9 @@
 build_dir=${repository:?}/build
 
 build_packages=(
-  g++ cmake ninja-build pkg-config libarchive-dev zlib1g-dev libzstd-dev libbz2-dev liblzma-dev
+  g++ cmake ninja-build pkg-config libarchive-dev zlib1g-dev libzstd-dev liblzma-dev
   libboost-filesystem-dev libfmt-dev libisal-dev libdeflate-dev libcli11-dev nlohmann-json3-dev
-  libsimdjson-dev libxxhash-dev libssl-dev patchelf
+  libsimdjson-dev libxxhash-dev libssl-dev libtomlplusplus-dev libyaml-cpp-dev patchelf
 )
 
 # configure DIRECTORY [CMAKE_OPTION...]: options that are not named keep their cached values.
@@ -38,5 +38,5 @@ configure_asan() {
 }
 
 configure_tsan() {
-  configure_sanitized tsan thread '-DENVPACK_TEST_LAYERS=base;archive;pack'
+  configure_sanitized tsan thread '-DENVPACK_TEST_LAYERS=base;compress;archive;source;plan;pack'
 }

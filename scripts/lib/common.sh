@@ -30,5 +30,5 @@ have() {
 
 # Debian's python3-* packages serve this interpreter, not one from conda or pyenv on PATH.
 system_python() {
-  PYTHONDONTWRITEBYTECODE=1 PYTHONPATH="$repository/tests" /usr/bin/python3 "$@"
+  PYTHONDONTWRITEBYTECODE=1 PYTHONPATH="$repository/tests:$repository/scripts" /usr/bin/python3 "$@"
 }

@@ -5,10 +5,10 @@
 #include "archive/reader.hpp"
 #include "base/entry_path.hpp"
 
-namespace envpack {
+namespace envpack::archive {
 namespace {
 
-class DirectoryReader : public ArchiveReader {
+class DirectoryReader : public Reader {
  public:
   explicit DirectoryReader(fs::path root) : root_(std::move(root)) { enter(""); }
 
@@ -55,8 +55,8 @@ class DirectoryReader : public ArchiveReader {
 
 }  // namespace
 
-std::unique_ptr<ArchiveReader> make_directory_reader(const fs::path& root) {
+std::unique_ptr<Reader> make_directory_reader(const fs::path& root) {
   return std::make_unique<DirectoryReader>(root);
 }
 
-}  // namespace envpack
+}  // namespace envpack::archive

@@ -1,4 +1,4 @@
-#include "archive/directory_writer.hpp"
+#include "archive/writer.hpp"
 
 #include <fcntl.h>
 #include <unistd.h>
@@ -6,14 +6,12 @@
 #include <cerrno>
 
 #include "base/entry_path.hpp"
-#include "base/process.hpp"
-#include "base/text.hpp"
 
-namespace envpack {
+namespace envpack::archive {
 namespace {
 
-// Threads write the content, in any order. Links and times wait their turn.
-class DirectoryWriter : public ArchiveWriter {
+// Threads write files in any order. Links, modes and times are set in the order of the entries.
+class DirectoryWriter : public Writer {
  public:
   DirectoryWriter(const fs::path& directory, std::int64_t time)
       : top_(File::open(directory.string(), O_DIRECTORY)), times_{{{time, 0}, {time, 0}}} {}
@@ -89,42 +87,8 @@ class DirectoryWriter : public ArchiveWriter {
 
 }  // namespace
 
-std::unique_ptr<ArchiveWriter> make_directory_writer(const fs::path& directory, std::int64_t time) {
+std::unique_ptr<Writer> make_directory_writer(const fs::path& directory, std::int64_t time) {
   return std::make_unique<DirectoryWriter>(directory, time);
 }
 
-fs::path find_mksquashfs() {
-  if (auto program = find_program("mksquashfs", environment_variable("PATH") + ":/usr/sbin"))
-    return *program;
-  throw Error("cannot write a SquashFS image", "that takes mksquashfs, which is not on PATH",
-              "install squashfs-tools, 4.4 or later");
-}
-
-void write_squashfs(const fs::path& directory, const SquashfsOptions& options, Output& output) {
-  const File image = File::scratch(directory.parent_path());
-  const std::string time = std::to_string(options.time);
-  Command command{{find_mksquashfs().string(), directory.string(), image.proc_path(), "-noappend",
-                   "-no-progress", "-no-xattrs", "-all-root", "-exit-on-error", "-mkfs-time", time,
-                   "-all-time", time, "-processors", std::to_string(options.threads)}};
-  // conda-pack's choice for each level.
-  const std::vector<std::string> compression =
-      options.level == 0   ? std::vector<std::string>{"-noI", "-noD", "-noF"}
-      : options.level == 9 ? std::vector<std::string>{"-comp", "xz"}
-                           : std::vector<std::string>{"-comp",
-                                                      "zstd",
-                                                      "-b",
-                                                      "256K",
-                                                      "-Xcompression-level",
-                                                      std::to_string(options.level * 20 / 8)};
-  command.arguments.insert(command.arguments.end(), compression.begin(), compression.end());
-  command.merge_errors = true;
-  command.patience = std::chrono::hours(24);
-  const Finished finished = run_command(command);
-  if (finished.status != 0)
-    throw Error("cannot write a SquashFS image",
-                "mksquashfs failed: " + std::string(trim(finished.output)));
-  for (std::string block; !(block = image.read_at(output.size(), 1 << 20)).empty();)
-    output.write(block);
-}
-
-}  // namespace envpack
+}  // namespace envpack::archive

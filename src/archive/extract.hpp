@@ -6,7 +6,7 @@
 #include "archive/reader.hpp"
 #include "envpack/progress.hpp"
 
-namespace envpack {
+namespace envpack::archive {
 
 struct Extracted {
   std::uint64_t entries = 0;
@@ -18,10 +18,7 @@ struct Extracted {
 /// Unpacks into an empty directory that nobody else can write to, and never writes outside it.
 /// Throws for an unsafe entry, for damage, and for a file that differs from envpack's manifest.
 /// `adjust` may change each header first.
-Extracted extract(ArchiveReader& reader, const fs::path& directory, Progress& progress,
+Extracted extract(Reader& reader, const fs::path& directory, Progress& progress,
                   const std::function<void(StoredEntry&)>& adjust = {});
 
-/// The directory that `path` shows to be an environment's root, as bin/python and conda-meta do.
-std::optional<std::string_view> root_shown_by(std::string_view path);
-
-}  // namespace envpack
+}  // namespace envpack::archive

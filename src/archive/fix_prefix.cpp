@@ -12,7 +12,7 @@
 #include "base/quote.hpp"
 #include "base/text.hpp"
 
-namespace envpack {
+namespace envpack::archive {
 namespace {
 
 /// The archive chose the path and any links on it, so it counts only if it ends inside the tree.
@@ -50,7 +50,7 @@ Error too_long(std::string_view prefix, std::string_view path) {
                "the path is too long for this binary", "unpack to a shorter path");
 }
 
-/// As conda does it: each C string closes up, and NULs fill what it leaves.
+/// As conda does it: the rest of each C string moves up behind the prefix, and NULs fill the gap.
 void replace_in_strings(std::string& bytes, std::string_view placeholder, std::string_view prefix,
                         std::string_view path) {
   for (auto at = fast_find(bytes, placeholder); at != npos;
@@ -143,4 +143,4 @@ void replace_anchors(const fs::path& root, const std::string& prefix) {
       .write(fmt::format("{}\n{}\n", prefix, anchor_path(anchor)));
 }
 
-}  // namespace envpack
+}  // namespace envpack::archive

@@ -3,9 +3,9 @@
 #include <cstdint>
 #include <string>
 
-namespace envpack {
+#include "base/entry.hpp"
 
-enum class EntryType : std::uint8_t { file, directory, symlink, hard_link, special };
+namespace envpack::archive {
 
 /// What an archive says about one entry, apart from its content.
 struct Header {
@@ -16,4 +16,4 @@ struct Header {
   std::string link;  ///< A symlink's target, or the earlier entry that a hard link shares.
 };
 
-}  // namespace envpack
+}  // namespace envpack::archive

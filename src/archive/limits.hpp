@@ -6,7 +6,7 @@
 #include "envpack/error.hpp"
 
 // What envpack will read from an archive. docs/safety.md states these.
-namespace envpack::limits {
+namespace envpack::archive::limits {
 
 inline constexpr std::uint64_t kEntries = 3'000'000;
 inline constexpr std::uint64_t kImpliedDirectories = 1'000'000;
@@ -58,4 +58,4 @@ class LinkBudget {
   std::uint64_t spent_ = 0;
 };
 
-}  // namespace envpack::limits
+}  // namespace envpack::archive::limits

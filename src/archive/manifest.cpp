@@ -11,7 +11,7 @@
 #include "envpack/error.hpp"
 #include "envpack/version.hpp"
 
-namespace envpack {
+namespace envpack::archive {
 namespace {
 
 using JsonType = nlohmann::json::value_t;
@@ -161,4 +161,4 @@ std::string format_digest_line(std::string_view path, const Digest& digest) {
   return digest.hex() + " " + percent_encode(path) + "\n";
 }
 
-}  // namespace envpack
+}  // namespace envpack::archive

@@ -11,7 +11,7 @@
 #include "envpack/environment.hpp"
 
 // What envpack records inside its own archives. docs/manifest.md is the specification.
-namespace envpack {
+namespace envpack::archive {
 
 inline constexpr int kManifestFormat = 1;
 inline constexpr std::string_view kManifestDirectory = ".envpack";
@@ -72,4 +72,4 @@ std::string format_digest_line(std::string_view path, const Digest& digest);
 std::vector<std::string> paths_that_differ(
     std::string_view list, const std::function<const Digest*(const std::string& path)>& actual);
 
-}  // namespace envpack
+}  // namespace envpack::archive

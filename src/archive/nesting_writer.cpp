@@ -1,18 +1,18 @@
-#include "archive/nesting_writer.hpp"
+#include "archive/writer.hpp"
 
 #include <vector>
 
 #include "base/entry_path.hpp"
 
-namespace envpack {
+namespace envpack::archive {
 namespace {
 
-class NestingEncoder : public ArchiveWriter::Encoder {
+class NestingEncoder : public Writer::Encoder {
  public:
   NestingEncoder(std::unique_ptr<Encoder> inner, std::string root)
       : inner_(std::move(inner)), root_(std::move(root)) {}
 
-  ArchiveWriter::Append encode(std::span<const Piece> batch) override {
+  Writer::Append encode(std::span<const Piece> batch) override {
     std::vector<Piece> pieces(batch.begin(), batch.end());
     for (Piece& piece : pieces) {
       piece.header.path = join_path(root_, piece.header.path);
@@ -27,9 +27,9 @@ class NestingEncoder : public ArchiveWriter::Encoder {
   std::string root_;
 };
 
-class NestingWriter : public ArchiveWriter {
+class NestingWriter : public Writer {
  public:
-  NestingWriter(std::unique_ptr<ArchiveWriter> inner, std::string root)
+  NestingWriter(std::unique_ptr<Writer> inner, std::string root)
       : inner_(std::move(inner)), root_(std::move(root)) {}
 
   std::unique_ptr<Encoder> make_encoder() override {
@@ -38,14 +38,14 @@ class NestingWriter : public ArchiveWriter {
   void finish() override { inner_->finish(); }
 
  private:
-  std::unique_ptr<ArchiveWriter> inner_;
+  std::unique_ptr<Writer> inner_;
   std::string root_;
 };
 
 }  // namespace
 
-std::unique_ptr<ArchiveWriter> make_nesting_writer(std::unique_ptr<ArchiveWriter> writer,
-                                                   const std::string& root) {
+std::unique_ptr<Writer> make_nesting_writer(std::unique_ptr<Writer> writer,
+                                            const std::string& root) {
   if (root.empty()) return writer;
   std::vector<Piece> directories;
   for (std::string_view path = root; !path.empty(); path = parent_of(path)) {
@@ -55,4 +55,4 @@ std::unique_ptr<ArchiveWriter> make_nesting_writer(std::unique_ptr<ArchiveWriter
   return std::make_unique<NestingWriter>(std::move(writer), root);
 }
 
-}  // namespace envpack
+}  // namespace envpack::archive

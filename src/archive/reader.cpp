@@ -8,25 +8,7 @@
 
 #include "archive/limits.hpp"
 
-namespace envpack {
-namespace {
-
-std::optional<Format> format_of_content(std::string_view head) {
-  if (head.starts_with("\x1F\x8B")) return Format::tar_gz;
-  if (head.starts_with("PK\3\4") || head.starts_with("PK\5\6")) return Format::zip;
-  if (head.starts_with("\x28\xB5\x2F\xFD") ||
-      head.substr(!head.empty()).starts_with("\x2A\x4D\x18"))
-    return Format::tar_zst;
-  if (head.starts_with("\3757zXZ")) return Format::tar_xz;
-  const bool is_tar = head.size() == 512 &&
-                      (head.substr(257, 5) == "ustar" ||
-                       head.find_first_not_of(std::string_view(" 01234567\0", 10), 100) >= 156);
-  if (is_tar) return Format::tar;
-  if (head.starts_with("BZh")) return Format::tar_bz2;
-  return std::nullopt;
-}
-
-}  // namespace
+namespace envpack::archive {
 
 File spool(const File& stream, std::string_view head) {
   File copy = File::scratch(fs::temp_directory_path());
@@ -40,7 +22,7 @@ File spool(const File& stream, std::string_view head) {
   return copy;
 }
 
-std::unique_ptr<ArchiveReader> ArchiveReader::open(const fs::path& path) {
+std::unique_ptr<Reader> Reader::open(const fs::path& path) {
   if (path != "-" && is_folder(path)) return make_directory_reader(path);
   const std::string name = path == "-" ? "standard input" : path.string();
   const int descriptor = path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)
@@ -49,22 +31,23 @@ std::unique_ptr<ArchiveReader> ArchiveReader::open(const fs::path& path) {
   File file(descriptor, name);
   std::string head(512, '\0');
   head.resize(file.read(head.data(), head.size()));
-  const auto format = format_of_content(head);
-  if (!format) {
-    const bool is_squashfs = head.starts_with("hsqs");
+  const FormatInfo* format = format_of_content(head);
+  if (format == nullptr) {
     throw Error("cannot read " + name,
-                head.empty()  ? "it is empty"
-                : is_squashfs ? "it is a SquashFS image"
-                              : "it is neither a tar nor a zip archive",
-                is_squashfs ? "mount it, or unpack it with unsquashfs, and give the directory"
-                            : "envpack reads tar (plain, gz, zst, xz, bz2), zip and directories");
+                head.empty() ? "it is empty" : "it is neither a tar nor a zip archive",
+                "envpack reads tars, compressed or not, zips and directories");
   }
-  if (*format != Format::zip) return make_tar_reader(std::move(file), std::move(head), *format);
+  if (format->container == Container::squashfs) {
+    throw Error("cannot read " + name, "it is a SquashFS image",
+                "mount it, or unpack it with unsquashfs, and give the directory");
+  }
+  if (format->container == Container::tar)
+    return make_tar_reader(std::move(file), std::move(head), *format);
   // A zip keeps its modes and links in a directory at its end.
   return make_zip_reader(S_ISREG(file.status().st_mode) ? std::move(file) : spool(file, head));
 }
 
-std::optional<StoredEntry> ArchiveReader::next() {
+std::optional<StoredEntry> Reader::next() {
   while (!read().empty()) {
   }
   std::optional<StoredEntry> entry = next_entry();
@@ -92,7 +75,7 @@ std::optional<StoredEntry> ArchiveReader::next() {
   return entry;
 }
 
-std::string_view ArchiveReader::read() {
+std::string_view Reader::read() {
   if (!in_entry_) return {};
   const std::string_view block = read_block();
   if (block.size() > left_ || (block.empty() && left_ > 0)) {
@@ -103,4 +86,4 @@ std::string_view ArchiveReader::read() {
   return block;
 }
 
-}  // namespace envpack
+}  // namespace envpack::archive

@@ -4,18 +4,12 @@
 #include <optional>
 #include <string_view>
 
+#include "archive/formats.hpp"
 #include "archive/header.hpp"
+#include "base/digest.hpp"
 #include "base/file.hpp"
-#include "envpack/format.hpp"
 
-namespace envpack {
-
-/// The bytes are not those that were written.
-class DamagedArchive : public Error {
- public:
-  explicit DamagedArchive(const std::string& cause)
-      : Error("the archive is damaged", cause, "fetch or pack it again") {}
-};
+namespace envpack::archive {
 
 /// How an entry is stored, in the respects that trouble some unpacker.
 struct Storage {
@@ -31,16 +25,17 @@ struct Storage {
 struct StoredEntry {
   Header header;
   Storage storage;
+  Digest digest;  ///< Of a file. Whoever reads the content fills it in.
 };
 
 /// Goes once through a tar, a zip or a directory, verifying every checksum that the format has.
 /// Throws DamagedArchive, or Error if it cannot read or a limit is passed.
-class ArchiveReader {
+class Reader {
  public:
   /// "-" is standard input. The content decides the format, not the name.
-  static std::unique_ptr<ArchiveReader> open(const fs::path& path);
+  static std::unique_ptr<Reader> open(const fs::path& path);
 
-  virtual ~ArchiveReader() = default;
+  virtual ~Reader() = default;
   virtual Format format() const = 0;
 
   /// Skips what is left of the previous entry. Nothing at the end.
@@ -61,11 +56,11 @@ class ArchiveReader {
 };
 
 /// `head` is what was already read from the file.
-std::unique_ptr<ArchiveReader> make_tar_reader(File file, std::string head, Format format);
-std::unique_ptr<ArchiveReader> make_zip_reader(File file);
-std::unique_ptr<ArchiveReader> make_directory_reader(const fs::path& root);
+std::unique_ptr<Reader> make_tar_reader(File file, std::string head, const FormatInfo& format);
+std::unique_ptr<Reader> make_zip_reader(File file);
+std::unique_ptr<Reader> make_directory_reader(const fs::path& root);
 
 /// A copy of a stream, after the `head` already read from it, that can be read more than once.
 File spool(const File& stream, std::string_view head = {});
 
-}  // namespace envpack
+}  // namespace envpack::archive

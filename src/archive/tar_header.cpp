@@ -6,14 +6,14 @@
 
 #include "envpack/error.hpp"
 
-namespace envpack {
+namespace envpack::archive {
 
 TarHeaderFormatter::TarHeaderFormatter(std::int64_t time)
     : time_(time),
       archive_(archive_write_new(), archive_write_free),
       entry_(archive_entry_new(), archive_entry_free) {
   if (!archive_ || !entry_) throw std::bad_alloc();
-  const auto collect = [](archive*, void* self, const void* bytes, std::size_t size) {
+  const auto collect = [](::archive*, void* self, const void* bytes, std::size_t size) {
     std::string* out = static_cast<TarHeaderFormatter*>(self)->out_;
     if (out != nullptr) out->append(static_cast<const char*>(bytes), size);
     return static_cast<la_ssize_t>(size);
@@ -49,4 +49,4 @@ void TarHeaderFormatter::append(const Header& header, std::string& out) {
   }
 }
 
-}  // namespace envpack
+}  // namespace envpack::archive

@@ -9,7 +9,7 @@
 struct archive;
 struct archive_entry;
 
-namespace envpack {
+namespace envpack::archive {
 
 /// Has libarchive format tar headers, one at a time, so that each thread can frame its own batch.
 class TarHeaderFormatter {
@@ -23,8 +23,8 @@ class TarHeaderFormatter {
  private:
   std::int64_t time_;
   std::string* out_ = nullptr;  ///< What libarchive writes while this is null is dropped.
-  std::unique_ptr<archive, int (*)(archive*)> archive_;
+  std::unique_ptr<::archive, int (*)(::archive*)> archive_;
   std::unique_ptr<archive_entry, void (*)(archive_entry*)> entry_;
 };
 
-}  // namespace envpack
+}  // namespace envpack::archive

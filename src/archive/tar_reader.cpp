@@ -1,13 +1,13 @@
 #include <archive.h>
 #include <archive_entry.h>
 
-#include "archive/libarchive_reader.hpp"
 #include "archive/limits.hpp"
-#include "archive/read_ahead.hpp"
 #include "archive/reader.hpp"
 #include "base/text.hpp"
+#include "compress/libarchive_reader.hpp"
+#include "compress/read_ahead.hpp"
 
-namespace envpack {
+namespace envpack::archive {
 namespace {
 
 std::string text_or_empty(const char* text) {
@@ -34,14 +34,14 @@ StoredEntry stored_entry_of(archive_entry* entry) {
            .has_extended_attributes = archive_entry_xattr_count(entry) > 0}};
 }
 
-class TarReader : public ArchiveReader {
+class TarReader : public Reader {
  public:
-  TarReader(File file, std::string head, Format format)
+  TarReader(File file, std::string head, const FormatInfo& format)
       : file_(std::move(file)), head_(std::move(head)), format_(format) {
     archive_read_support_format_tar(tar_.handle());
   }
 
-  Format format() const override { return format_; }
+  Format format() const override { return format_.format; }
 
  private:
   std::size_t read_compressed(char* buffer, std::size_t size) {
@@ -110,12 +110,12 @@ class TarReader : public ArchiveReader {
 
   File file_;
   std::string head_;
-  Format format_;
-  Pull compressed_ = [this](char* buffer, std::size_t size) {
+  const FormatInfo& format_;
+  compress::ByteStream compressed_ = [this](char* buffer, std::size_t size) {
     return read_compressed(buffer, size);
   };
-  ReadAhead stream_{decompressing(compressed_, format_)};
-  LibarchiveReader tar_{[this] { return supply(); }};
+  compress::ReadAhead stream_{compress::decompressing(compressed_, format_.filter)};
+  compress::LibarchiveReader tar_{[this] { return supply(); }};
   bool opened_ = false;
   std::uint64_t supplied_ = 0;
   std::uint64_t data_end_ = 0;  ///< Just past the last byte so far that is not zero.
@@ -130,8 +130,8 @@ class TarReader : public ArchiveReader {
 
 }  // namespace
 
-std::unique_ptr<ArchiveReader> make_tar_reader(File file, std::string head, Format format) {
+std::unique_ptr<Reader> make_tar_reader(File file, std::string head, const FormatInfo& format) {
   return std::make_unique<TarReader>(std::move(file), std::move(head), format);
 }
 
-}  // namespace envpack
+}  // namespace envpack::archive

@@ -1,18 +1,18 @@
-#include "archive/tar_writer.hpp"
+#include "archive/writer.hpp"
 
 #include "archive/tar_header.hpp"
 
-namespace envpack {
+namespace envpack::archive {
 namespace {
 
 constexpr std::size_t kTarBlock = 512;
 
-class TarEncoder : public ArchiveWriter::Encoder {
+class TarEncoder : public Writer::Encoder {
  public:
-  TarEncoder(Codec::Compress compress, std::int64_t time)
+  TarEncoder(compress::Codec::Compress compress, std::int64_t time)
       : compress_(std::move(compress)), headers_(time) {}
 
-  ArchiveWriter::Append encode(std::span<const Piece> batch) override {
+  Writer::Append encode(std::span<const Piece> batch) override {
     if (batch.size() == 1 && !batch[0].is_first() && !batch[0].is_last()) {
       return compress_(batch[0].data);
     }
@@ -26,14 +26,14 @@ class TarEncoder : public ArchiveWriter::Encoder {
   }
 
  private:
-  Codec::Compress compress_;
+  compress::Codec::Compress compress_;
   TarHeaderFormatter headers_;
   std::string chunk_;
 };
 
-class TarWriter : public ArchiveWriter {
+class TarWriter : public Writer {
  public:
-  TarWriter(std::unique_ptr<Codec> codec, std::int64_t time)
+  TarWriter(std::unique_ptr<compress::Codec> codec, std::int64_t time)
       : codec_(std::move(codec)), time_(time) {}
 
   std::unique_ptr<Encoder> make_encoder() override {
@@ -46,14 +46,18 @@ class TarWriter : public ArchiveWriter {
   }
 
  private:
-  std::unique_ptr<Codec> codec_;
+  std::unique_ptr<compress::Codec> codec_;
   std::int64_t time_;
 };
 
 }  // namespace
 
-std::unique_ptr<ArchiveWriter> make_tar_writer(std::unique_ptr<Codec> codec, std::int64_t time) {
-  return std::make_unique<TarWriter>(std::move(codec), time);
+std::unique_ptr<Writer> make_tar_writer(Output& output, const FormatInfo& format,
+                                        const WriterOptions& options) {
+  auto codec = format.make_codec != nullptr
+                   ? format.make_codec(output, options.level)
+                   : compress::make_filter_codec(format.filter, output, options.level);
+  return std::make_unique<TarWriter>(std::move(codec), options.time);
 }
 
-}  // namespace envpack
+}  // namespace envpack::archive

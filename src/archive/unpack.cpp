@@ -4,7 +4,6 @@
 #include "archive/fix_prefix.hpp"
 #include "base/quote.hpp"
 #include "base/staged_directory.hpp"
-#include "base/text.hpp"
 
 namespace envpack {
 
@@ -20,21 +19,22 @@ UnpackResult unpack(const UnpackOptions& options, Progress& progress) {
     throw Error(what, "the current directory cannot be replaced in one step",
                 "name a new directory");
 
-  const auto reader = ArchiveReader::open(options.archive);
+  const auto reader = archive::Reader::open(options.archive);
   NewDirectories parents(directory.parent_path());
   StagedDirectory staged(directory);
-  const Extracted extracted = extract(*reader, staged.path(), progress, [](StoredEntry& entry) {
-    if (!entry.storage.has_mode) entry.header.mode = 0755;  // As YARN would.
-  });
+  const auto extracted =
+      archive::extract(*reader, staged.path(), progress, [](archive::StoredEntry& entry) {
+        if (!entry.storage.has_mode) entry.header.mode = 0755;  // As YARN would.
+      });
   const fs::path root = absolute_path(directory / extracted.root);
   if (options.fix_prefix) {
     const std::string& prefix = root.string();
-    if (printable(prefix) != prefix || prefix.find_first_of("\"'`$\\") != npos) {
+    if (!is_safe_prefix(prefix)) {
       throw Error(what, "its path has a character that would break the files it is written into",
                   "choose a plainer path");
     }
-    replace_anchors(staged.path() / extracted.root, prefix);
-    replace_placeholders(staged.path() / extracted.root, prefix);
+    archive::replace_anchors(staged.path() / extracted.root, prefix);
+    archive::replace_placeholders(staged.path() / extracted.root, prefix);
   }
   staged.publish(directory, OnExisting::refuse);
   return {root, extracted.entries, extracted.bytes};

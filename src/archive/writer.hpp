@@ -5,9 +5,10 @@
 #include <span>
 #include <string_view>
 
+#include "archive/formats.hpp"
 #include "archive/header.hpp"
 
-namespace envpack {
+namespace envpack::archive {
 
 /// An entry, or one stretch of a large file.
 struct Piece {
@@ -21,10 +22,10 @@ struct Piece {
 
 /// Writes an archive from batches of pieces. All the costly work is in encoding, which threads do
 /// side by side. The result depends on how pieces are batched, and not on who encodes them.
-class ArchiveWriter {
+class Writer {
  public:
   /// Appends an encoded batch. These must run one at a time, in the order of the batches.
-  using Append = std::function<void()>;
+  using Append = compress::Codec::Append;
 
   /// Belongs to one thread.
   class Encoder {
@@ -33,10 +34,34 @@ class ArchiveWriter {
     virtual Append encode(std::span<const Piece> batch) = 0;
   };
 
-  virtual ~ArchiveWriter() = default;
+  virtual ~Writer() = default;
   virtual std::unique_ptr<Encoder> make_encoder() = 0;
   /// Until this is called, the archive has no valid ending.
   virtual void finish() = 0;
 };
 
-}  // namespace envpack
+struct WriterOptions {
+  int level = 0;
+  std::int64_t time = 0;  ///< Of every entry.
+  bool allow_zip64 = true;
+  fs::path scratch_directory;
+  unsigned threads = 1;
+};
+
+/// Every entry belongs to uid and gid 0.
+std::unique_ptr<Writer> make_tar_writer(Output& output, const FormatInfo& format,
+                                        const WriterOptions& options);
+/// A hard link becomes a second entry with the same compressed bytes.
+std::unique_ptr<Writer> make_zip_writer(Output& output, const WriterOptions& options);
+/// Writes plain files into an empty directory.
+std::unique_ptr<Writer> make_directory_writer(const fs::path& directory, std::int64_t time);
+/// Puts every entry below `root`, after entries for that directory and those above it.
+std::unique_ptr<Writer> make_nesting_writer(std::unique_ptr<Writer> writer,
+                                            const std::string& root);
+
+/// Throws, saying how to get it, if mksquashfs is not installed.
+fs::path find_mksquashfs();
+/// Has mksquashfs make an image of a directory.
+void write_squashfs(const fs::path& directory, const WriterOptions& options, Output& output);
+
+}  // namespace envpack::archive

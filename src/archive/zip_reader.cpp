@@ -5,14 +5,14 @@
 #include <algorithm>
 #include <ctime>
 
-#include "archive/decompress.hpp"
-#include "archive/deflate.hpp"
 #include "archive/limits.hpp"
 #include "archive/reader.hpp"
 #include "archive/zip_records.hpp"
 #include "base/text.hpp"
+#include "compress/decompress.hpp"
+#include "compress/deflate.hpp"
 
-namespace envpack {
+namespace envpack::archive {
 namespace {
 
 std::uint64_t zip_field(std::string_view record, std::size_t at, std::size_t width) {
@@ -51,7 +51,7 @@ std::int64_t time_of(std::uint64_t dos_time, std::string_view extras) {
   return ::timegm(&parts);
 }
 
-class ZipReader : public ArchiveReader {
+class ZipReader : public Reader {
  public:
   explicit ZipReader(File file)
       : file_(std::move(file)), file_size_(static_cast<std::uint64_t>(file_.status().st_size)) {}
@@ -210,7 +210,7 @@ class ZipReader : public ArchiveReader {
   }
 
   std::string_view read_block() override {
-    const Pull compressed = [this](char* buffer, std::size_t size) {
+    const compress::ByteStream compressed = [this](char* buffer, std::size_t size) {
       const std::size_t count =
           file_.read_at(data_at_, buffer, std::min<std::uint64_t>(size, compressed_left_));
       data_at_ += count;
@@ -242,16 +242,16 @@ class ZipReader : public ArchiveReader {
   bool is_deflated_ = false;
   std::uint64_t data_at_ = 0;
   std::uint64_t compressed_left_ = 0;
-  Checksum expected_;
-  Checksum actual_;
-  Inflater inflater_;
+  compress::Checksum expected_;
+  compress::Checksum actual_;
+  compress::Inflater inflater_;
   std::string buffer_ = std::string(1 << 20, '\0');
 };
 
 }  // namespace
 
-std::unique_ptr<ArchiveReader> make_zip_reader(File file) {
+std::unique_ptr<Reader> make_zip_reader(File file) {
   return std::make_unique<ZipReader>(std::move(file));
 }
 
-}  // namespace envpack
+}  // namespace envpack::archive

@@ -4,7 +4,7 @@
 #include <string_view>
 
 // The numbers of PKWARE's APPNOTE that the reader and the writer share.
-namespace envpack::zip {
+namespace envpack::archive::zip {
 
 inline constexpr std::string_view kLocal = "PK\3\4";
 inline constexpr std::string_view kDescriptor = "PK\7\10";
@@ -27,4 +27,4 @@ inline constexpr char kUnix = 3;
 /// In a 32-bit field: the value is in the zip64 extra.
 inline constexpr std::uint64_t kOverflow = 0xFFFFFFFF;
 
-}  // namespace envpack::zip
+}  // namespace envpack::archive::zip

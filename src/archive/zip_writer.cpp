@@ -1,18 +1,18 @@
 // Written for Hadoop's readers, which go through the local headers and never see the directory. So
 // a stored entry has its sizes up front, and zip64 appears only where a number does not fit. No zip
 // library lets threads compress the blocks of one entry, or lets two entries share that work.
-#include "archive/zip_writer.hpp"
+#include "archive/writer.hpp"
 
 #include <algorithm>
 #include <ctime>
 #include <unordered_map>
 
-#include "archive/deflate.hpp"
 #include "archive/zip_records.hpp"
 #include "base/quote.hpp"
 #include "base/text.hpp"
+#include "compress/deflate.hpp"
 
-namespace envpack {
+namespace envpack::archive {
 namespace {
 
 std::string u16(std::uint64_t value) {
@@ -39,14 +39,14 @@ struct ZipPart {
   Header header;
   bool is_first;
   bool is_last;
-  Checksum checksum;
+  compress::Checksum checksum;
   std::uint64_t method = zip::kStored;
   std::string data;
 };
 
-class ZipWriter : public ArchiveWriter {
+class ZipWriter : public Writer {
  public:
-  ZipWriter(Output& output, const ZipOptions& options)
+  ZipWriter(Output& output, const WriterOptions& options)
       : output_(output),
         options_(options),
         time_(dos_time(options.time)),
@@ -75,7 +75,7 @@ class ZipWriter : public ArchiveWriter {
   class ZipEncoder : public Encoder {
    public:
     explicit ZipEncoder(ZipWriter& writer)
-        : writer_(writer), deflater_(Deflater::make(writer.options_.level)) {}
+        : writer_(writer), deflater_(compress::Deflater::make(writer.options_.level)) {}
 
     Append encode(std::span<const Piece> batch) override {
       std::vector<ZipPart> parts;
@@ -90,10 +90,11 @@ class ZipWriter : public ArchiveWriter {
     ZipPart compress(const Piece& piece) {
       const std::string_view data =
           piece.header.type == EntryType::symlink ? piece.header.link : piece.data;
-      ZipPart part{piece.header, piece.is_first(), piece.is_last(), Checksum::of(data),
+      ZipPart part{piece.header, piece.is_first(), piece.is_last(), compress::Checksum::of(data),
                    zip::kDeflated};
       if (!part.is_first || !part.is_last) {
-        part.data = std::string(deflater_->deflate(data)).append(part.is_last ? kDeflateEnd : "");
+        part.data =
+            std::string(deflater_->deflate(data)).append(part.is_last ? compress::kDeflateEnd : "");
       } else if (part.data = deflater_->deflate_whole(data); part.data.empty()) {
         part.method = zip::kStored;
         part.data = data;
@@ -102,13 +103,13 @@ class ZipWriter : public ArchiveWriter {
     }
 
     ZipWriter& writer_;
-    std::unique_ptr<Deflater> deflater_;
+    std::unique_ptr<compress::Deflater> deflater_;
   };
 
   /// Where an entry's compressed bytes are, and what its headers say of them.
   struct Content {
     std::uint64_t method = zip::kStored;
-    Checksum checksum;
+    compress::Checksum checksum;
     std::uint64_t compressed = 0;
     std::uint64_t offset = 0;
 
@@ -133,7 +134,7 @@ class ZipWriter : public ArchiveWriter {
     if (part.header.type == EntryType::hard_link) return append_copy(part.header);
     const bool streamed = !part.is_first || !part.is_last;
     if (part.is_first) {
-      current_ = {part.method, streamed ? Checksum{0, part.header.size} : part.checksum,
+      current_ = {part.method, streamed ? compress::Checksum{0, part.header.size} : part.checksum,
                   streamed ? 0 : part.data.size()};
       begin_entry(part.header, streamed);
       current_ = {part.method, {}, 0, position()};
@@ -213,10 +214,11 @@ class ZipWriter : public ArchiveWriter {
   }
 
   Output& output_;
-  ZipOptions options_;
+  WriterOptions options_;
   std::string time_;
   std::string time_extra_;
-  std::optional<File> mirror_;
+  std::optional<File>
+      mirror_;  ///< A copy of an output that is a stream, to read entries back from.
   std::string pending_;
   std::string directory_;
   std::uint64_t count_ = 0;
@@ -227,8 +229,8 @@ class ZipWriter : public ArchiveWriter {
 
 }  // namespace
 
-std::unique_ptr<ArchiveWriter> make_zip_writer(Output& output, const ZipOptions& options) {
+std::unique_ptr<Writer> make_zip_writer(Output& output, const WriterOptions& options) {
   return std::make_unique<ZipWriter>(output, options);
 }
 
-}  // namespace envpack
+}  // namespace envpack::archive

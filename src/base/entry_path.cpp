@@ -30,6 +30,11 @@ bool is_under(std::string_view path, std::string_view directory) {
          path.starts_with(directory);
 }
 
+bool is_under_any(std::string_view path, std::initializer_list<std::string_view> directories) {
+  return std::ranges::any_of(directories,
+                             [&](std::string_view directory) { return is_under(path, directory); });
+}
+
 std::string relative_path(std::string_view from_directory, std::string_view to) {
   std::string way;
   while (!from_directory.empty() && from_directory != to && !is_under(to, from_directory)) {

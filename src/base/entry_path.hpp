@@ -14,6 +14,7 @@ std::string_view name_of(std::string_view path);
 std::string join_path(std::string_view directory, std::string_view name);
 /// Whether `path` lies strictly below `directory`.
 bool is_under(std::string_view path, std::string_view directory);
+bool is_under_any(std::string_view path, std::initializer_list<std::string_view> directories);
 /// The way from a directory to a path, with ".." as needed. "." if they are the same.
 std::string relative_path(std::string_view from_directory, std::string_view to);
 /// Removes ".", ".." and spare slashes. Nothing if ".." leaves the root.

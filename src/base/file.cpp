@@ -30,7 +30,7 @@ std::string hint_for(int error_number) {
   }
 }
 
-/// A path that is absent or closed to us is an answer. A failing disk or server is not.
+/// "No such file" and "permission denied" mean that the path is unreachable. Other errors throw.
 void throw_unless_unreachable(const fs::path& path, int error_number) {
   for (const int reason : {ENOENT, ENOTDIR, EACCES, EPERM, ELOOP, ENAMETOOLONG}) {
     if (error_number == reason) return;
@@ -140,6 +140,16 @@ void File::write_at(std::uint64_t offset, std::string_view bytes) const {
   if (written != bytes.size()) throw file_error("write", name_, ENOSPC);
 }
 
+ReadAt reader_of(std::string_view bytes) {
+  return [bytes](std::uint64_t offset, std::size_t size) {
+    return std::string(bytes.substr(std::min<std::uint64_t>(offset, bytes.size()), size));
+  };
+}
+
+ReadAt reader_of(const File& file) {
+  return [&file](std::uint64_t offset, std::size_t size) { return file.read_at(offset, size); };
+}
+
 std::string read_file(const fs::path& path) {
   const File file = File::open(path.string());
   const auto size = static_cast<std::uint64_t>(file.status().st_size);
@@ -197,6 +207,11 @@ fs::path absolute_path(const fs::path& path) {
     }
   }
   return result;
+}
+
+fs::path expand_home(std::string_view path) {
+  if (!path.starts_with("~/")) return std::string(path);
+  return fs::path(environment_variable("HOME")) / std::string(path.substr(2));
 }
 
 std::string environment_variable(const char* name) {

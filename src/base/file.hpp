@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 #include <boost/filesystem/path.hpp>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -17,6 +18,13 @@ namespace fs = boost::filesystem;
 
 /// "cannot <verb> <name>", with errno as the cause and a hint that suits it.
 Error file_error(std::string_view verb, std::string_view name, int error_number);
+
+/// An archive's bytes are not those that were written.
+class DamagedArchive : public Error {
+ public:
+  explicit DamagedArchive(const std::string& cause)
+      : Error("the archive is damaged", cause, "fetch or pack it again") {}
+};
 
 /// An open descriptor, with the name that messages call it by. Every failure throws.
 class File {
@@ -50,6 +58,12 @@ class File {
   std::string name_;
 };
 
+/// Gives bytes of a file: fewer than asked for where the file, or what is kept of it, ends.
+using ReadAt = std::function<std::string(std::uint64_t offset, std::size_t size)>;
+
+ReadAt reader_of(std::string_view bytes);
+ReadAt reader_of(const File& file);
+
 /// A whole regular file of metadata. One over 256 MiB is refused.
 std::string read_file(const fs::path& path);
 /// Nothing if there is no regular file there.
@@ -64,6 +78,8 @@ bool is_folder(const fs::path& path);
 std::optional<fs::path> real_path(const fs::path& path);
 /// Absolute, without spare slashes or dots, and with links kept unless ".." passes through them.
 fs::path absolute_path(const fs::path& path);
+/// With a leading "~/" replaced by the home directory.
+fs::path expand_home(std::string_view path);
 /// Empty if unset.
 std::string environment_variable(const char* name);
 

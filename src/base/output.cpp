@@ -161,7 +161,7 @@ void Output::publish_as(const fs::path& path) {
   if (flushing_.valid()) flushing_.get();
   if (on_existing_ == OnExisting::refuse) return link_to(path_);
   if (temporary_.empty()) {
-    // Only rename can replace, and it takes a name to rename. Where none is needed, none is made.
+    // Replacing takes rename(), and so a temporary name. A new file is linked in without one.
     if (::linkat(AT_FDCWD, file_.proc_path().c_str(), AT_FDCWD, path_.c_str(), AT_SYMLINK_FOLLOW) ==
         0)
       return;

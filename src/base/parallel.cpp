@@ -41,7 +41,7 @@ void parallel_for(std::size_t count, unsigned threads,
 void Sequence::post(std::size_t number, std::function<void()> step) {
   std::unique_lock lock(mutex_);
   waiting_.emplace(number, std::move(step));
-  // A running step has left the map but is still next_, so no other thread can start one.
+  // next_ advances only once a step has finished, so no other thread starts one meanwhile.
   while (!abandoned_ && !waiting_.empty() && waiting_.begin()->first == next_) {
     {
       const auto due = waiting_.extract(waiting_.begin());

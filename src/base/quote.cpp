@@ -41,6 +41,10 @@ std::string escape_all_but(std::string_view text, std::string_view plain, std::s
 
 }  // namespace
 
+bool is_safe_prefix(std::string_view path) {
+  return printable(path) == path && path.find_first_of(kUnsafeInPrefix) == npos;
+}
+
 std::string shell_quote(std::string_view text) {
   const auto is_plain = [](char c) { return is_word_character(c) || contains("/.-+:,=@%", c); };
   if (!text.empty() && text[0] != '=' && std::ranges::all_of(text, is_plain)) {

@@ -7,6 +7,11 @@
 // Arbitrary bytes, written so that each destination takes them as text and nothing else.
 namespace envpack {
 
+/// A prefix is written, unquoted, into scripts, settings and search paths of every kind. So it may
+/// hold none of these, and nothing that printable() would escape.
+inline constexpr std::string_view kUnsafeInPrefix = "\"'`$\\:;&|<>()*?[]{}#!";
+bool is_safe_prefix(std::string_view path);
+
 /// One word of a POSIX shell.
 std::string shell_quote(std::string_view text);
 /// One word of the fish shell.

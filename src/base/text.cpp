@@ -1,5 +1,7 @@
 #include "base/text.hpp"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <algorithm>
 #include <charconv>
 #include <cstring>
@@ -71,6 +73,24 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
   const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
   if (error != std::errc() || end != text.end()) return std::nullopt;
   return value;
+}
+
+std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural) {
+  std::string digits = std::to_string(count);
+  for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
+  if (count == 1) return fmt::format("1 {}", noun);
+  return plural.empty() ? fmt::format("{} {}s", digits, noun)
+                        : fmt::format("{} {}", digits, plural);
+}
+
+UsageError unknown_choice(std::string_view noun, std::string_view name,
+                          const std::vector<std::string_view>& choices) {
+  return UsageError(fmt::format("there is no {} named {}", noun, name), "",
+                    fmt::format("choose from: {}", fmt::join(choices, ", ")));
+}
+
+std::string and_more(std::size_t count) {
+  return count <= 1 ? "" : "and " + std::to_string(count - 1) + " more";
 }
 
 // Every byte of an environment passes through here, and glibc's memmem is not vectorised. Testing

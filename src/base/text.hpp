@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "envpack/error.hpp"
+
 // Operations on bytes. None depends on the locale.
 namespace envpack {
 
@@ -48,6 +50,14 @@ std::string_view trim(std::string_view text);
 std::string lowercase(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 std::optional<std::int64_t> parse_integer(std::string_view text);
+
+/// Such as "21,500 entries", with the plural if given, or else with an "s".
+std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural = {});
+/// "there is no NOUN named NAME", with the choices as the hint.
+UsageError unknown_choice(std::string_view noun, std::string_view name,
+                          const std::vector<std::string_view>& choices);
+/// Such as "and 4 more", to follow the first of five things. Empty for a count of 1.
+std::string and_more(std::size_t count);
 
 /// Like find(), but several times faster on large inputs.
 std::size_t fast_find(std::string_view text, std::string_view needle, std::size_t from = 0);

@@ -1,24 +1,11 @@
 #include "cli/cluster_flags.hpp"
 
-#include "base/file.hpp"
-#include "base/quote.hpp"
 #include "base/text.hpp"
+#include "cli/render.hpp"
 #include "cli/suggest.hpp"
+#include "cluster/targets.hpp"
 
 namespace envpack::cli {
-namespace {
-
-ClusterKind parse_cluster_kind(const std::string& text) {
-  const std::string name = lowercase(text);
-  if (name == "yarn") return ClusterKind::yarn;
-  if (name == "k8s" || name == "kubernetes") return ClusterKind::k8s;
-  if (name == "standalone") return ClusterKind::standalone;
-  if (name == "flink") return ClusterKind::flink;
-  throw UsageError("there is no target named " + text, "",
-                   "choose from: yarn, k8s, standalone, flink");
-}
-
-}  // namespace
 
 Code require_code(const std::string& name) {
   if (const auto code = parse_code(name)) return *code;
@@ -35,8 +22,8 @@ void add_cluster_options(CLI::App& command, ClusterOptions& options) {
   command
       .add_option_function<std::string>(
           "--target",
-          [&options](const std::string& name) { options.kind = parse_cluster_kind(name); },
-          "yarn, k8s, standalone or flink (default: any Spark cluster)")
+          [&options](const std::string& name) { options.kind = cluster::parse_kind(name); },
+          one_of(cluster::kind_names()) + " (default: any Spark cluster)")
       ->type_name("KIND")
       ->group("The cluster");
   add("--spark", "X.Y", options.spark, "Its Spark release (default: 3.5 to 4.1)");
@@ -56,23 +43,6 @@ void add_cluster_options(CLI::App& command, ClusterOptions& options) {
       ->type_name("CODE")
       ->trigger_on_parse()
       ->group("The cluster");
-}
-
-ArchiveArgument::ArchiveArgument(const std::string& argument) : path(argument) {
-  const std::size_t mark = path.rfind('#');
-  if (mark != npos && !real_path(path)) {
-    alias = percent_decode(path.substr(mark + 1));
-    path.resize(mark);
-  }
-  if (real_path(path)) return;
-  // It may have been copied from a spark-submit command.
-  const std::string decoded = percent_decode(path.substr(path.starts_with("file:/") ? 5 : 0));
-  if (real_path(decoded)) {
-    path = decoded;
-  } else if (contains(path, "://")) {
-    throw UsageError("cannot read " + path, "envpack reads only local files",
-                     "give a local copy, or pipe it in and give -");
-  }
 }
 
 }  // namespace envpack::cli

@@ -10,14 +10,6 @@ namespace envpack::cli {
 /// Declares the options that describe a cluster, which several commands share.
 void add_cluster_options(CLI::App& command, ClusterOptions& options);
 
-/// ARCHIVE[#alias], as in --archives.
-struct ArchiveArgument {
-  explicit ArchiveArgument(const std::string& argument);
-
-  std::string path;
-  std::string alias;
-};
-
 /// Throws UsageError if there is no such code.
 Code require_code(const std::string& name);
 

@@ -10,6 +10,9 @@ namespace envpack::cli {
 /// Runs a command once its arguments are parsed, and gives the exit status.
 using Action = std::function<int(const Console&)>;
 
+/// Those of `validate --format`.
+inline const std::vector<std::string_view> kReportForms = {"text", "json", "github", "junit"};
+
 /// Each of these declares its options on a subcommand.
 Action define_pack(CLI::App& command);
 Action define_validate(CLI::App& command);

@@ -7,6 +7,7 @@
 #include "cli/command.hpp"
 #include "cli/json.hpp"
 #include "cli/render.hpp"
+#include "validate/explain.hpp"
 
 namespace envpack::cli {
 namespace {
@@ -16,73 +17,6 @@ struct ExplainArguments {
   bool json = false;
   bool markdown = false;
 };
-
-/// Causes of an error number that no archive can show.
-constexpr std::pair<std::string_view, std::string_view> kOtherCauses[] = {
-    {"error=13", "The node's local directories are on a file system mounted noexec."},
-    {"error=2",
-     "The job has no --archives, or a later one replaced it; or the master is local[N], where "
-     "./ALIAS does not exist."},
-};
-
-/// Whether `text` holds `part`, and not merely a longer number that starts like it.
-bool mentions(std::string_view text, std::string_view part) {
-  for (auto at = text.find(part); at != npos; at = text.find(part, at + 1)) {
-    const std::string_view after = text.substr(at + part.size());
-    if (after.empty() || !is_digit(after[0]) || !is_digit(part.back())) return true;
-  }
-  return false;
-}
-
-/// A line of a log is searched for by its error number, if it has one.
-std::string search_key(const std::string& query) {
-  const std::size_t at = query.find("error=");
-  return at == npos ? query : query.substr(at, query.find_first_not_of("0123456789", at + 6) - at);
-}
-
-/// Without numbers and single letters, which in a symptom stand for what varies.
-std::vector<std::string> fixed_words(std::string_view text) {
-  std::string letters = lowercase(text);
-  std::ranges::replace_if(
-      letters, [](char c) { return c < 'a' || c > 'z'; }, ' ');
-  std::vector<std::string> found;
-  for (const std::string_view word : words(letters)) {
-    if (word.size() > 1) found.emplace_back(word);
-  }
-  return found;
-}
-
-/// The number of words in the symptom's longest phrase that the line holds in order. A real line
-/// has paths and versions between them.
-std::size_t likeness(std::string_view symptom, const std::vector<std::string>& line) {
-  const std::string phrases = replace_all(symptom, ";", ",");
-  std::size_t best = 0;
-  for (const std::string_view phrase : split(phrases, ',')) {
-    const std::vector<std::string> wanted = fixed_words(phrase);
-    std::size_t found = 0;
-    for (const std::string& word : line) {
-      if (found < wanted.size() && word == wanted[found]) ++found;
-    }
-    // "error=2" has only the word "error", which says nothing.
-    if (found == wanted.size() && !contains(phrase, "error=")) best = std::max(best, found);
-  }
-  return best;
-}
-
-/// Those whose symptom holds the key, or else those whose symptom is most like it.
-std::vector<Finding> findings_that_show(const std::string& key) {
-  const std::vector<std::string> line = fixed_words(key);
-  std::vector<Finding> findings;
-  std::size_t best = 1;
-  for (const CodeInfo& info : all_codes()) {
-    const bool holds_key = key.empty() || mentions(lowercase(info.symptom), key);
-    const std::size_t score = holds_key ? npos : likeness(info.symptom, line);
-    if (score > best) findings.clear();
-    best = std::max(best, score);
-    if (score == best) findings.push_back({info.code});
-  }
-  return findings;
-}
 
 std::string render_markdown() {
   std::string text =
@@ -109,9 +43,7 @@ int run_explain(const ExplainArguments& arguments, const Console& console) {
     return kSuccess;
   }
   const std::string query = lowercase(trim(fmt::format("{}", fmt::join(arguments.words, " "))));
-  const std::string key = search_key(query);
-  const auto code = parse_code(query);
-  std::vector<Finding> findings = code ? std::vector<Finding>{{*code}} : findings_that_show(key);
+  const auto [findings, other_cause] = validation::explain(query);
   if (findings.empty() && query.find_first_of(" =:") != npos) {
     throw UsageError("no finding is known to cause that message", "",
                      "check the archive itself with `envpack validate ARCHIVE`");
@@ -126,9 +58,7 @@ int run_explain(const ExplainArguments& arguments, const Console& console) {
                                  describe(finding.code).name);
   } else {
     console.out << render_findings(findings, console.out_has_colour());
-    for (const auto& [message, cause] : kOtherCauses) {
-      if (message == key) console.out << "Not in the archive: " << cause << '\n';
-    }
+    if (!other_cause.empty()) console.out << "Not in the archive: " << other_cause << '\n';
   }
   return kSuccess;
 }

@@ -2,11 +2,12 @@
 #include <fmt/format.h>
 
 #include "base/quote.hpp"
-#include "cli/cluster_flags.hpp"
+#include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/json.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/render.hpp"
+#include "cluster/archive_uri.hpp"
 #include "envpack/inspect.hpp"
 
 namespace envpack::cli {
@@ -57,7 +58,7 @@ std::string render_chart(const Inspection& inspection, bool all) {
 }
 
 int run_inspect(const LookArguments& arguments, const Console& console) {
-  const std::string path = ArchiveArgument(arguments.archive).path;
+  const std::string path = cluster::ArchiveArgument(arguments.archive).path;
   const Inspection inspection =
       with_progress(console, [&](Progress& progress) { return inspect(path, progress); });
   if (arguments.json) {
@@ -77,8 +78,8 @@ int run_inspect(const LookArguments& arguments, const Console& console) {
   console.out << fmt::format(
       "{} ({})\n  {}, {}, {} unpacked\n{}\nWhere the bytes go:\n{}", printable(path),
       render_environment(inspection.environment),
-      render_count(inspection.environment.packages.size(), "package"),
-      render_count(inspection.entries, "entry", "entries"), render_size(inspection.bytes),
+      counted(inspection.environment.packages.size(), "package"),
+      counted(inspection.entries, "entry", "entries"), render_size(inspection.bytes),
       render_requirements(inspection.requirements), render_chart(inspection, arguments.all));
   return kSuccess;
 }
@@ -121,8 +122,8 @@ Json json_of_changes(const std::vector<Change>& changes) {
 
 int run_diff(const LookArguments& arguments, const Console& console) {
   const Difference difference = with_progress(console, [&](Progress& progress) {
-    return diff(ArchiveArgument(arguments.archive).path, ArchiveArgument(arguments.other).path,
-                progress);
+    return diff(cluster::ArchiveArgument(arguments.archive).path,
+                cluster::ArchiveArgument(arguments.other).path, progress);
   });
   if (arguments.json) {
     console.out << render_json({{"packages", json_of_changes(difference.packages)},

@@ -7,7 +7,7 @@
 #include "envpack/environment.hpp"
 #include "envpack/finding.hpp"
 
-// Reports for programs. docs/ci.md and docs/validating.md list their fields.
+// Reports for programs. docs/reports.md lists their fields.
 namespace envpack::cli {
 
 using Json = nlohmann::ordered_json;

@@ -2,12 +2,13 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "archive/formats.hpp"
 #include "base/quote.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
-#include "envpack/error.hpp"
-#include "envpack/submit.hpp"
+#include "cluster/targets.hpp"
 #include "envpack/version.hpp"
+#include "relocate/rewriters.hpp"
 
 namespace envpack::cli {
 namespace {
@@ -36,19 +37,40 @@ std::vector<std::string> names_of(const CLI::Option& option) {
 /// The words that an option takes, if they are few. Empty for any other value.
 std::string choices_of(const CLI::App& command, const CLI::Option& option) {
   const std::string name = option.get_name();
-  if (name == "--target") return "yarn k8s standalone flink";
-  if (name == "--format") {
-    return command.get_name() == "pack"
-               ? "tar.gz zip tar tar.zst tar.bz2 tar.xz parcel squashfs no-archive"
-               : "text json github junit";
-  }
   std::vector<std::string_view> words;
+  if (name == "--target") words = cluster::kind_names();
+  if (name == "--format")
+    words = command.get_name() == "pack" ? archive::format_names() : kReportForms;
   for (const SubmitTarget& target :
        name == "--for" ? submit_targets() : std::span<const SubmitTarget>())
     words.push_back(target.name);
   for (const CodeInfo& info : name == "--ignore" ? all_codes() : std::span<const CodeInfo>())
     words.push_back(info.name);
   return fmt::format("{}", fmt::join(words, " "));
+}
+
+std::string markdown_tables() {
+  std::string text =
+      "\n## Formats\n\n| `--format`, and suffix | Also | Levels | Default level | Spark unpacks it "
+      "|\n"
+      "|---|---|---|---|---|\n";
+  for (const archive::FormatInfo& row : archive::all_formats()) {
+    const bool compresses = row.format != Format::tar && row.format != Format::directory;
+    text += fmt::format(
+        "| {} | {} | {} | {} |\n", row.name, row.short_name,
+        compresses ? fmt::format("0 to {} | {}", row.highest_level, row.default_level) : "|",
+        cluster::is_unpacked(row.format) ? "yes, [with limits](formats.md)" : "no");
+  }
+  text += "\n## Clusters\n\n| `--target` | Cluster |\n|---|---|\n";
+  for (const cluster::KindInfo& row : cluster::all_kinds())
+    text += fmt::format("| {} | {}{} |\n", row.name, row.runs_spark ? "Spark, " : "", row.title);
+  text += "\n## Submit targets\n\n| `flags --for` | Use |\n|---|---|\n";
+  for (const SubmitTarget& row : submit_targets())
+    text += fmt::format("| {} | {} |\n", row.name, row.summary);
+  text += "\n## Rewriters\n\n| Text files | What the build prefix becomes |\n|---|---|\n";
+  for (const relocate::Rewriter& row : relocate::all_rewriters())
+    text += fmt::format("| {} | {} |\n", row.files, row.result);
+  return text;
 }
 
 std::string markdown_manual(const CLI::App& app) {
@@ -58,7 +80,7 @@ std::string markdown_manual(const CLI::App& app) {
     text += fmt::format("\n## {}\n\n```text\n{}\n```\n", command->get_name(),
                         trim(command->help("envpack")));
   }
-  return text;
+  return text + markdown_tables();
 }
 
 std::string man_page(const CLI::App& app) {
@@ -161,8 +183,7 @@ std::string render_manual(const CLI::App& app, const std::string& form) {
   if (form == "bash") return bash_completion(app);
   if (form == "zsh") return zsh_completion(app);
   if (form == "fish") return fish_completion(app);
-  throw UsageError("there is no form named " + form, "",
-                   "choose from: man, markdown, bash, zsh, fish");
+  throw unknown_choice("form", form, {"man", "markdown", "bash", "zsh", "fish"});
 }
 
 }  // namespace

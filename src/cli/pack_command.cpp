@@ -2,6 +2,7 @@
 #include <charconv>
 #include <cmath>
 
+#include "archive/formats.hpp"
 #include "base/quote.hpp"
 #include "base/text.hpp"
 #include "cli/cluster_flags.hpp"
@@ -23,6 +24,7 @@ struct PackArguments {
   bool no_zip_64 = false;
   bool ignore_missing_files = false;
   bool quiet = false;
+  bool verbose = false;
   bool json = false;
 };
 
@@ -75,6 +77,7 @@ int run_pack(const PackArguments& arguments, const Console& console) {
   const auto [result, seconds] = with_progress(
       console,
       [&](ProgressBar& bar) {
+        if (arguments.verbose) bar.show_steps();
         PackResult packed = pack(options, bar);
         return std::pair(std::move(packed), bar.seconds());
       },
@@ -93,7 +96,7 @@ int run_pack(const PackArguments& arguments, const Console& console) {
   if (errors > 0) {
     throw Error(
         "did not write " + result.output.string(),
-        fmt::format("it would not start on {}: {}", result.clusters, render_count(errors, "error")),
+        fmt::format("it would not start on {}: {}", result.clusters, counted(errors, "error")),
         "mend that, or waive a finding with --ignore CODE");
   }
   if (!arguments.quiet && !arguments.json) console.err << pack_summary(result, options, seconds);
@@ -148,6 +151,7 @@ void add_main_options(const OptionGroup& group, PackArguments& arguments) {
   group.flag("--dry-run", options.dry_run, "List the entries and findings, and write nothing");
   group.flag("--json", arguments.json, "Print the result as JSON");
   group.flag("-q,--quiet", arguments.quiet, "Print only warnings and errors");
+  group.flag("-v,--verbose", arguments.verbose, "Say what each step decided, and how long it took");
 }
 
 void add_content_options(const OptionGroup& group, PackArguments& arguments) {
@@ -182,12 +186,21 @@ void add_content_options(const OptionGroup& group, PackArguments& arguments) {
   group.flag("--trust", options.trust, "Run the activation scripts and Python of a source archive");
 }
 
+/// The levels of the default format, and of those that have more.
+std::string describe_levels() {
+  const archive::FormatInfo& usual = archive::info_of(Format::tar_gz);
+  std::string text = fmt::format("0 to {}", usual.highest_level);
+  for (const archive::FormatInfo& format : archive::all_formats()) {
+    if (format.highest_level != usual.highest_level)
+      text += fmt::format(", or to {} for {}", format.highest_level, format.name);
+  }
+  return text + fmt::format(" (default: {} for {})", usual.default_level, usual.name);
+}
+
 void add_format_options(const OptionGroup& group, PackArguments& arguments) {
   PackOptions& options = arguments.options;
-  group.value("--format", "NAME", options.format,
-              "tar.gz, zip, tar, tar.zst, tar.bz2, tar.xz, parcel, squashfs or no-archive");
-  group.value("--compress-level", "N", options.compress_level,
-              "0 to 9, or to 19 for tar.zst (default: 2 for tar.gz and zip)");
+  group.value("--format", "NAME", options.format, one_of(archive::format_names()).c_str());
+  group.value("--compress-level", "N", options.compress_level, describe_levels().c_str());
   group.value("--arcroot", "PATH", options.arcroot,
               "Put the environment in this directory of the archive");
   group.flag("--zip-symlinks", options.zip_symlinks,

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/quote.hpp"
 #include "cli/interrupt.hpp"
 #include "cli/render.hpp"
 
@@ -32,6 +33,12 @@ void ProgressBar::update(std::uint64_t done_bytes, std::uint64_t total_bytes) {
   if (!visible_ || seconds() - drawn_at_ < 0.1) return;
   drawn_at_ = seconds();
   stream_ << kClearLine << progress_line(done_bytes, total_bytes, drawn_at_) << std::flush;
+}
+
+void ProgressBar::step(std::string_view name, std::string_view outcome, double seconds) {
+  if (!shows_steps_) return;
+  stream_ << (drawn_at_ >= 0 ? kClearLine : "")
+          << fmt::format("{:7.3f} s  {}: {}\n", seconds, name, printable(outcome));
 }
 
 std::string progress_line(std::uint64_t done_bytes, std::uint64_t total_bytes, double seconds) {

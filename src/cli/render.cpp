@@ -36,7 +36,7 @@ std::string render_group(const std::vector<const Finding*>& group, bool colour) 
   if (group.size() == 1) {
     text += (render_case(first).empty() ? "" : " ") + render_case(first) + "\n";
   } else {
-    text += " " + render_count(group.size(), "case") + "\n";
+    text += " " + counted(group.size(), "case") + "\n";
     for (std::size_t index = 0; index < std::min(group.size(), kMostShown); ++index) {
       text += "    " + render_case(*group[index]) + "\n";
     }
@@ -108,12 +108,9 @@ std::string render_size(std::uint64_t bytes) {
   return fmt::format("{:.{}f} {}B", amount, amount < 9.95 ? 1 : 0, units[0]);
 }
 
-std::string render_count(std::uint64_t count, std::string_view noun, std::string_view plural) {
-  std::string digits = std::to_string(count);
-  for (std::size_t end = digits.size(); end > 3; end -= 3) digits.insert(end - 3, ",");
-  if (count == 1) return fmt::format("1 {}", noun);
-  return plural.empty() ? fmt::format("{} {}s", digits, noun)
-                        : fmt::format("{} {}", digits, plural);
+std::string one_of(std::span<const std::string_view> choices) {
+  return fmt::format("{} or {}", fmt::join(choices.first(choices.size() - 1), ", "),
+                     choices.back());
 }
 
 std::string render_environment(const Environment& environment) {

@@ -22,8 +22,9 @@ std::vector<Finding> without_notes(std::vector<Finding> findings);
 std::string render_requirements(const Requirements& requirements);
 /// Such as "215 MB".
 std::string render_size(std::uint64_t bytes);
-/// Such as "21,500 entries", with the plural if given, or else with an "s".
-std::string render_count(std::uint64_t count, std::string_view noun, std::string_view plural = {});
+
+/// Such as "a, b or c".
+std::string one_of(std::span<const std::string_view> choices);
 std::string render_environment(const Environment& environment);
 /// Followed by a blank line, unless it is empty.
 std::string render_bundled(std::span<const Bundled> bundled);

@@ -1,11 +1,12 @@
 #include <fmt/format.h>
 
 #include "base/quote.hpp"
-#include "cli/cluster_flags.hpp"
+#include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/json.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/render.hpp"
+#include "cluster/archive_uri.hpp"
 #include "envpack/unpack.hpp"
 
 namespace envpack::cli {
@@ -20,7 +21,7 @@ struct UnpackArguments {
 };
 
 int run_unpack(const UnpackArguments& arguments, const Console& console) {
-  const UnpackOptions options{ArchiveArgument(arguments.archive).path, arguments.directory,
+  const UnpackOptions options{cluster::ArchiveArgument(arguments.archive).path, arguments.directory,
                               arguments.fix_prefix};
   const UnpackResult result = with_progress(
       console, [&](Progress& progress) { return unpack(options, progress); }, arguments.quiet);
@@ -30,7 +31,7 @@ int run_unpack(const UnpackArguments& arguments, const Console& console) {
                                 {"content_size", result.bytes}});
   } else if (!arguments.quiet) {
     console.err << fmt::format("Unpacked {}, {}, into {}\n",
-                               render_count(result.entries, "entry", "entries"),
+                               counted(result.entries, "entry", "entries"),
                                render_size(result.bytes), printable(result.root.string()));
   }
   return kSuccess;

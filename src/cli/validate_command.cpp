@@ -9,6 +9,7 @@
 #include "cli/json.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/render.hpp"
+#include "cluster/archive_uri.hpp"
 #include "envpack/validate.hpp"
 
 namespace envpack::cli {
@@ -25,8 +26,8 @@ std::string verdict_line(std::string_view name, const ValidateResult& result) {
   const std::size_t errors = count(result.findings, Severity::error);
   const std::size_t warnings = count(result.findings, Severity::warning);
   std::vector<std::string> counts;
-  if (errors > 0) counts.push_back(render_count(errors, "error"));
-  if (warnings > 0) counts.push_back(render_count(warnings, "warning"));
+  if (errors > 0) counts.push_back(counted(errors, "error"));
+  if (warnings > 0) counts.push_back(counted(warnings, "warning"));
   const std::string_view verdict = errors > 0     ? "will not start"
                                    : warnings > 0 ? "may fail"
                                                   : "will work";
@@ -36,7 +37,7 @@ std::string verdict_line(std::string_view name, const ValidateResult& result) {
 }
 
 int run_validate(const ValidateArguments& arguments, const Console& console) {
-  const ArchiveArgument archive(arguments.archive);
+  const cluster::ArchiveArgument archive(arguments.archive);
   ValidateOptions options = arguments.options;
   options.archive = archive.path;
   options.alias = archive.alias;
@@ -86,10 +87,11 @@ Action define_validate(CLI::App& command) {
       ->take_all()
       ->allow_extra_args(false)
       ->delimiter(',');
-  command.add_option("--format", arguments->format, "text, json, github or junit")
+  command.add_option("--format", arguments->format, one_of(kReportForms))
       ->type_name("FORM")
-      ->transform(
-          CLI::IsMember({"text", "json", "github", "junit"}, CLI::ignore_case).description(""));
+      ->transform(CLI::IsMember(std::vector<std::string>(kReportForms.begin(), kReportForms.end()),
+                                CLI::ignore_case)
+                      .description(""));
   command.add_flag_callback(
       "--json", [arguments] { arguments->format = "json"; }, "The same as --format json");
   add_cluster_options(command, arguments->options.cluster);

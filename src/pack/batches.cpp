@@ -6,7 +6,7 @@
 #include "base/parallel.hpp"
 #include "pack/loader.hpp"
 
-namespace envpack {
+namespace envpack::packing {
 namespace {
 
 using Groups = std::vector<std::vector<LargeFile*>>;
@@ -64,15 +64,15 @@ std::uint64_t weight_of(const Entry& entry) {
 
 }  // namespace
 
-Batches::Batches(const Plan& plan, unsigned threads) {
-  const Tree& tree = plan.inventory.tree;
+Batches::Batches(const Rewriting& rewriting, unsigned threads) {
+  const Tree& tree = rewriting.plan.tree;
   std::vector<std::size_t> large;
   for (const Entry& entry : tree) {
     if (!Loader::can_hold(entry)) large.push_back(tree.index_of(entry));
   }
   large_files.resize(large.size());
   parallel_for(large.size(), threads, [&](std::size_t index, unsigned) {
-    large_files[index] = std::make_unique<LargeFile>(tree[large[index]], plan);
+    large_files[index] = std::make_unique<LargeFile>(tree[large[index]], rewriting);
   });
   const auto originals = find_duplicates(large_files, threads);
 
@@ -101,4 +101,4 @@ Batches::Batches(const Plan& plan, unsigned threads) {
   }
 }
 
-}  // namespace envpack
+}  // namespace envpack::packing

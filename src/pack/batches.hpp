@@ -5,7 +5,7 @@
 
 #include "pack/large_file.hpp"
 
-namespace envpack {
+namespace envpack::packing {
 
 /// One thread's work at a time, of about a megabyte: a run of small entries, or a block of a large
 /// file. Batches depend only on the plan, and so neither do the archive's bytes depend on threads.
@@ -20,11 +20,11 @@ struct Batch {
 };
 
 struct Batches {
-  Batches(const Plan& plan, unsigned threads);
+  Batches(const Rewriting& rewriting, unsigned threads);
 
   std::vector<std::unique_ptr<LargeFile>> large_files;
   std::vector<Batch> all;
   std::uint64_t total_bytes = 0;
 };
 
-}  // namespace envpack
+}  // namespace envpack::packing

@@ -8,16 +8,16 @@
 #include "relocate/binary.hpp"
 #include "validate/facts.hpp"
 
-namespace envpack {
+namespace envpack::packing {
 
 /// A file that is read and relocated a block at a time, by several threads at once.
 class LargeFile {
  public:
   /// Reads what decides the file's size in the archive: a binary's headers, or all of a text.
-  LargeFile(const Entry& entry, const Plan& plan);
+  LargeFile(const Entry& entry, const Rewriting& rewriting);
 
-  const Header& header() const { return header_; }
-  const std::shared_ptr<const ContentFacts>& facts() const { return facts_; }
+  const archive::Header& header() const { return header_; }
+  const std::shared_ptr<const validation::ContentFacts>& facts() const { return facts_; }
   std::size_t block_count() const { return digests_.size(); }
 
   /// Block number `index` of the file as it goes into the archive. It lies within `buffer`.
@@ -25,7 +25,7 @@ class LargeFile {
 
   /// These cover the blocks that were rendered.
   Digest digest() const { return Digest::of_blocks(digests_); }
-  std::vector<AnchorSpan> anchors() const;
+  std::vector<archive::AnchorSpan> anchors() const;
   std::vector<Finding> findings() const;
 
  private:
@@ -35,14 +35,14 @@ class LargeFile {
                                  std::string& buffer);
 
   SourceFile source_;
-  FileTraits traits_;
-  Header header_;
+  relocate::FileTraits traits_;
+  archive::Header header_;
   /// The patches that are known beforehand, and may move bytes: a shebang, or all those of a text.
-  Rewrite early_;
-  std::optional<BinaryRelocator> binary_;
-  std::vector<Rewrite> block_notes_;
+  relocate::Rewrite early_;
+  std::optional<relocate::BinaryRelocator> binary_;
+  std::vector<relocate::Rewrite> block_notes_;
   std::vector<Digest> digests_;
-  std::shared_ptr<const ContentFacts> facts_;
+  std::shared_ptr<const validation::ContentFacts> facts_;
 };
 
-}  // namespace envpack
+}  // namespace envpack::packing

@@ -1,18 +1,19 @@
 #include "pack/loader.hpp"
 
 #include "pack/source_file.hpp"
-#include "relocate/bytecode.hpp"
+#include "python/bytecode.hpp"
 #include "relocate/marshal.hpp"
 #include "relocate/metadata.hpp"
 #include "relocate/relocate.hpp"
 
-namespace envpack {
+namespace envpack::packing {
 namespace {
 
 /// Whether the strings could be relocated, or needed no relocating.
-bool relocate_strings(std::string& pyc, MarshalStrings which, const Relocation& relocation) {
+bool relocate_strings(std::string& pyc, relocate::MarshalStrings which,
+                      const relocate::Relocation& relocation) {
   if (!relocation.prefixes.may_occur_in(pyc, false)) return true;
-  const auto patches = rewrite_marshal(pyc, which, relocation);
+  const auto patches = relocate::rewrite_marshal(pyc, which, relocation);
   if (patches) pyc = apply_patches(pyc, *patches);
   return patches.has_value();
 }
@@ -22,9 +23,9 @@ bool relocate_strings(std::string& pyc, MarshalStrings which, const Relocation& 
 bool Loader::can_hold(const Entry& entry) {
   constexpr std::uint64_t kUsualLimit = 2 << 20;
   constexpr std::uint64_t kParsedLimit = 256 << 20;
-  if (entry.size() <= kUsualLimit || is_install_metadata(entry.path)) return true;
+  if (entry.size() <= kUsualLimit || relocate::is_install_metadata(entry.path)) return true;
   return entry.size() <= kParsedLimit &&
-         (entry.path.ends_with(".py") || parse_bytecode_name(entry.path));
+         (entry.path.ends_with(".py") || python::parse_bytecode_name(entry.path));
 }
 
 std::optional<Loaded> Loader::load(const Entry& entry) const {
@@ -32,7 +33,7 @@ std::optional<Loaded> Loader::load(const Entry& entry) const {
   if (entry.type != EntryType::file) {
     const std::uint32_t mode = entry.type == EntryType::symlink ? 0777 : 0755;
     loaded = Loaded{{entry.path, entry.type, mode, 0, entry.link}};
-  } else if (const auto name = parse_bytecode_name(entry.path)) {
+  } else if (const auto name = python::parse_bytecode_name(entry.path)) {
     loaded = load_bytecode(entry, *name);
   } else {
     loaded = load_file(entry);
@@ -42,17 +43,19 @@ std::optional<Loaded> Loader::load(const Entry& entry) const {
 }
 
 Loaded Loader::load_file(const Entry& entry) const {
-  SourceFile source(entry, plan_);
+  SourceFile source(entry, rewriting_);
   // GCC 12 destroys a member in bare braces twice if a later member's initialiser throws.
-  Loaded loaded{Header{entry.path}, source.read(0, source.size())};
+  Loaded loaded{archive::Header{entry.path}, source.read(0, source.size())};
   std::string& data = loaded.data;
-  const FileTraits traits = source.traits(data);
+  const relocate::FileTraits traits = source.traits(data);
   if (traits.executable) loaded.header.mode = 0755;
   if (entry.content && entry.source.empty()) return loaded;  // Made for the archive as it is.
 
-  if (is_elf(data)) source.reshape_elf(&data);
-  if (is_install_metadata(entry.path)) data = scrub_metadata(entry.path, data);
-  Rewrite rewrite = relocate_file(data, traits, plan_.relocation);
+  if (elf::has_magic(data)) source.reshape_elf(&data);
+  // The scan has done this for conda's records.
+  if (relocate::is_install_metadata(entry.path) && !entry.content)
+    data = relocate::scrub_metadata(entry.path, data);
+  relocate::Rewrite rewrite = relocate::relocate_file(data, traits, rewriting_.relocation);
   loaded.rewritten = !rewrite.patches.empty();
   if (loaded.rewritten) data = apply_patches(data, rewrite.patches);
   loaded.anchors = std::move(rewrite.anchors);
@@ -62,19 +65,20 @@ Loaded Loader::load_file(const Entry& entry) const {
 
 // Bytecode that is valid on disk stays valid. Bytecode that is stale, or whose source we rewrite,
 // is compiled anew or left out: it is never made to look valid.
-std::optional<Loaded> Loader::load_bytecode(const Entry& entry, const BytecodeName& name) const {
-  const Relocation& relocation = plan_.relocation;
-  Loaded loaded{Header{entry.path},
-                entry.to_compile ? "" : SourceFile(entry, plan_).read(0, entry.size())};
+std::optional<Loaded> Loader::load_bytecode(const Entry& entry,
+                                            const python::BytecodeName& name) const {
+  const relocate::Relocation& relocation = rewriting_.relocation;
+  Loaded loaded{archive::Header{entry.path},
+                entry.to_compile ? "" : SourceFile(entry, rewriting_).read(0, entry.size())};
   std::string& pyc = loaded.data;
-  auto header = BytecodeHeader::parse(pyc);
+  auto header = python::BytecodeHeader::parse(pyc);
   if (!header && !entry.to_compile) return load_file(entry);
 
-  const Entry* source_entry = plan_.inventory.tree.follow(name.source);
+  const Entry* source_entry = rewriting_.plan.tree.follow(name.source);
   if (source_entry == nullptr || source_entry->type != EntryType::file ||
       !can_hold(*source_entry)) {
     if (!name.tag.empty()) return std::nullopt;  // Python never reads these without their source.
-    if (!relocate_strings(pyc, MarshalStrings::all, relocation)) {
+    if (!relocate_strings(pyc, relocate::MarshalStrings::all, relocation)) {
       loaded.findings.push_back({Code::not_relocated, entry.path, "bytecode in an unknown format"});
     }
     return loaded;
@@ -83,21 +87,21 @@ std::optional<Loaded> Loader::load_bytecode(const Entry& entry, const BytecodeNa
   const Loaded source = load_file(*source_entry);
   const bool usable = header && !source.rewritten && !source_entry->content &&
                       header->accepts(source.data, source_entry->identity.seconds) &&
-                      relocate_strings(pyc, MarshalStrings::file_names, relocation);
+                      relocate_strings(pyc, relocate::MarshalStrings::file_names, relocation);
   if (!usable) {
-    const bool ours = name.tag == bytecode_tag(relocation.python) && !relocation.python.empty() &&
+    const bool ours = relocation.python && name.tag == python::bytecode_tag(*relocation.python) &&
                       (!name.tag.empty() || name.optimization == 0);
-    if (!ours || !(plan_.compile || entry.to_compile || source.rewritten)) return std::nullopt;
+    if (!ours || !(rewriting_.compile || entry.to_compile || source.rewritten)) return std::nullopt;
     auto compiled = compiler_.compile(source.data, relocation.replacement + "/" + name.source,
                                       name.optimization);
     if (!compiled) return std::nullopt;
     pyc = std::move(*compiled);
-    header = BytecodeHeader::parse(pyc);
+    header = python::BytecodeHeader::parse(pyc);
   }
   if (!usable || header->uses_time()) {
-    pyc.replace(0, header->size(), header->restamped(source.data, plan_.time));
+    pyc.replace(0, header->size(), header->restamped(source.data, rewriting_.time));
   }
   return loaded;
 }
 
-}  // namespace envpack
+}  // namespace envpack::packing

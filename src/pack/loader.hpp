@@ -2,24 +2,26 @@
 
 #include <optional>
 
-#include "pack/compiler.hpp"
-#include "pack/plan.hpp"
+#include "pack/source_file.hpp"
+#include "python/bytecode.hpp"
+#include "python/compiler.hpp"
 
-namespace envpack {
+namespace envpack::packing {
 
 /// An entry as it goes into the archive.
 struct Loaded {
-  Header header;
+  archive::Header header;
   std::string data;
   bool rewritten = false;
-  std::vector<AnchorSpan> anchors;
+  std::vector<archive::AnchorSpan> anchors;
   std::vector<Finding> findings;
 };
 
 /// Reads and relocates entries that are small enough to hold whole. Any thread may call it.
 class Loader {
  public:
-  Loader(const Plan& plan, Compiler& compiler) : plan_(plan), compiler_(compiler) {}
+  Loader(const Rewriting& rewriting, python::Compiler& compiler)
+      : rewriting_(rewriting), compiler_(compiler) {}
 
   /// Whether an entry is for this class, and not for LargeFile.
   static bool can_hold(const Entry& entry);
@@ -29,10 +31,10 @@ class Loader {
 
  private:
   Loaded load_file(const Entry& entry) const;
-  std::optional<Loaded> load_bytecode(const Entry& entry, const struct BytecodeName& name) const;
+  std::optional<Loaded> load_bytecode(const Entry& entry, const python::BytecodeName& name) const;
 
-  const Plan& plan_;
-  Compiler& compiler_;
+  const Rewriting& rewriting_;
+  python::Compiler& compiler_;
 };
 
-}  // namespace envpack
+}  // namespace envpack::packing

@@ -1,97 +1,120 @@
 #include "envpack/pack.hpp"
 
-#include "pack/options.hpp"
+#include "base/step.hpp"
+#include "base/text.hpp"
+#include "pack/advice.hpp"
 #include "pack/pipeline.hpp"
 #include "pack/sbom.hpp"
-#include "pack/slim.hpp"
-#include "pack/source.hpp"
-#include "pack/target.hpp"
-#include "validate/judgement.hpp"
+#include "pack/staged_output.hpp"
+#include "validate/rules.hpp"
 
 namespace envpack {
 namespace {
 
-std::vector<Saving> savings_of(const Plan& plan, const Ledger& ledger, const PackOptions& options) {
+using namespace packing;
+
+source::Installation scan(const source::Source& source, Progress& progress) {
+  const Step step(progress, "scan");
+  source::Installation installed = source.scan();
+  step.done(std::string(to_string(installed.kind)) + ", " +
+            counted(installed.tree.size(), "entry", "entries"));
+  return installed;
+}
+
+WrittenEntries write(const plan::Plan& plan, const Settings& settings, archive::Writer& writer,
+                     Progress& progress) {
+  const Step step(progress, "rewrite and compress");
+  const Rewriting rewriting{plan, plan.relocation(), settings.writer.time, settings.plan.compile,
+                            settings.writer.scratch_directory};
+  WrittenEntries written = write_entries(rewriting, writer, settings.writer.threads, progress);
+  step.done(counted(written.entries.size(), "entry", "entries") + " on " +
+            counted(settings.writer.threads, "thread"));
+  return written;
+}
+
+std::vector<Saving> savings_of(const plan::Plan& plan, const WrittenEntries& written, bool slim) {
   std::vector<Saving> savings = plan.savings;
-  Saving debug{std::string(kDebugSections)};
-  for (const EntryFacts& written : ledger.entries) {
-    const Entry* entry = options.slim && written.content && written.content->elf
-                             ? plan.inventory.tree.find(written.header.path)
-                             : nullptr;
-    if (entry == nullptr || entry->size() <= written.header.size) continue;
+  Saving debug{"debug sections"};
+  for (const validation::EntryFacts& facts : written.entries) {
+    const Entry* entry =
+        slim && facts.content && facts.content->elf ? plan.tree.find(facts.header.path) : nullptr;
+    if (entry == nullptr || entry->size() <= facts.header.size) continue;
     ++debug.files;
-    debug.bytes += entry->size() - written.header.size;
+    debug.bytes += entry->size() - facts.header.size;
   }
   if (debug.files > 0) savings.push_back(debug);
   std::ranges::stable_sort(savings, std::greater<>(), &Saving::bytes);
   return savings;
 }
 
-Facts facts_of_output(std::vector<EntryFacts> entries, const PackOptions& options) {
-  const Format format = format_of(options);
-  if (!options.arcroot.empty()) {
-    for (EntryFacts& entry : entries)
-      entry.header.path = join_path(options.arcroot, entry.header.path);
+validation::Facts facts_of_output(std::vector<validation::EntryFacts> entries,
+                                  const OutputSettings& output) {
+  if (!output.arcroot.empty()) {
+    for (validation::EntryFacts& entry : entries)
+      entry.header.path = join_path(output.arcroot, entry.header.path);
   }
-  const bool has_name = !is_stream(options.output) && format != Format::directory;
-  return {has_name ? options.output.filename().string() : "", format, "", std::move(entries)};
+  const bool has_name = !output.is_stream && output.format->format != Format::directory;
+  return {has_name ? output.path.filename().string() : "", output.format->format, "",
+          std::move(entries)};
 }
 
 /// Applies validate's rules to what was written.
-PackResult check_output(const Plan& plan, Ledger ledger, const PackOptions& options) {
-  std::vector<Saving> savings = savings_of(plan, ledger, options);
-  const Facts facts = facts_of_output(std::move(ledger.entries), options);
-  ValidateResult judged =
-      judge(facts, {.alias = *options.alias, .cluster = options.cluster, .adapt = true});
-  PackResult result{.prefix = options.prefix,
-                    .output = options.output,
+PackResult check(const plan::Plan& plan, WrittenEntries written, const Settings& settings,
+                 Progress& progress) {
+  const Step step(progress, "check");
+  std::vector<Saving> savings = savings_of(plan, written, settings.plan.slim);
+  const validation::Facts facts = facts_of_output(std::move(written.entries), settings.output);
+  ValidateResult checked = apply_rules(facts, {settings.cluster, settings.plan.alias, true});
+  PackResult result{.prefix = settings.source.location,
+                    .output = settings.output.path,
                     .format = facts.format,
-                    .alias = *options.alias,
-                    .environment = plan.inventory.environment,
-                    .interpreter = std::move(judged.interpreter),
+                    .alias = settings.plan.alias,
+                    .environment = plan.environment(),
+                    .interpreter = std::move(checked.interpreter),
                     .entries = facts.entries.size(),
-                    .content_bytes = ledger.content_bytes,
+                    .content_bytes = written.content_bytes,
                     .savings = std::move(savings),
-                    .requirements = std::move(judged.requirements),
-                    .clusters = std::move(judged.clusters),
-                    .bundled = plan.inventory.bundled,
-                    .findings = std::move(judged.findings)};
-  result.findings.insert(result.findings.end(), plan.inventory.findings.begin(),
-                         plan.inventory.findings.end());
-  result.findings.insert(result.findings.end(), ledger.findings.begin(), ledger.findings.end());
-  waive_and_merge(result.findings, options.cluster);
-  if (options.dry_run) {
-    for (const EntryFacts& entry : facts.entries) result.paths.push_back(entry.header.path);
+                    .requirements = std::move(checked.requirements),
+                    .clusters = std::move(checked.clusters),
+                    .bundled = plan.bundled,
+                    .findings = std::move(checked.findings)};
+  result.findings.insert(result.findings.end(), plan.findings.begin(), plan.findings.end());
+  result.findings.insert(result.findings.end(), written.findings.begin(), written.findings.end());
+  validation::waive_and_merge(result.findings, settings.cluster);
+  if (settings.output.is_dry_run) {
+    for (const auto& entry : facts.entries) result.paths.push_back(entry.header.path);
   }
+  step.done(counted(result.findings.size(), "finding") + " for " + result.clusters);
   return result;
 }
 
-/// Null if none is wanted, or if the same one is there already.
-std::unique_ptr<Output> stage_sbom(const PackOptions& options, const PackResult& result) {
-  if (options.sbom.empty() || options.dry_run) return nullptr;
-  const std::string document = format_sbom(result);
-  if (read_file_if_present(options.sbom) == document) return nullptr;
-  auto output = std::make_unique<Output>(options.sbom,
-                                         options.force ? OnExisting::replace : OnExisting::refuse);
-  output->write(document);
-  return output;
+void publish(StagedOutput& output, const OutputSettings& settings, PackResult& result,
+             Progress& progress) {
+  const Step step(progress, "publish");
+  output.finish(result);
+  std::optional<Output> sbom;
+  if (const std::string document = settings.sbom.empty() ? "" : format_sbom(result);
+      !document.empty() && read_file_if_present(settings.sbom) != document) {
+    sbom.emplace(settings.sbom, settings.on_existing).write(document);
+  }
+  progress.update(result.content_bytes, result.content_bytes);  // The last chance to cancel.
+  output.publish(result);
+  if (sbom) sbom->publish();
+  step.done(result.output.string());
 }
 
 }  // namespace
 
-PackResult pack(const PackOptions& given, Progress& progress) {
-  const PackOptions options = complete_options(given);
-  Target target(options);
-  Source source;
-  const Plan plan(source.scan(options, progress), options);
+PackResult pack(const PackOptions& options, Progress& progress) {
+  const Settings settings = resolve(options);
+  StagedOutput output(settings.output, settings.writer);  // Removed unless it is published.
+  const auto source = source::open(settings.source, progress);
+  const plan::Plan plan = make_plan(scan(*source, progress), settings.plan, progress);
   PackResult result =
-      check_output(plan, write_entries(plan, target.writer(), options.threads, progress), options);
-  if (count(result.findings, Severity::error) > 0) return result;
-  target.finish(result);
-  const std::unique_ptr<Output> sbom = stage_sbom(options, result);
-  progress.update(result.content_bytes, result.content_bytes);  // The last chance to cancel.
-  target.publish(result);
-  if (sbom) sbom->publish();
+      check(plan, write(plan, settings, output.writer(), progress), settings, progress);
+  if (!options.dry_run && count(result.findings, Severity::error) == 0)
+    publish(output, settings.output, result, progress);
+  add_advice(result, settings);
   return result;
 }
 

@@ -2,12 +2,13 @@
 
 #include "archive/writer.hpp"
 #include "envpack/progress.hpp"
-#include "pack/ledger.hpp"
-#include "pack/plan.hpp"
+#include "pack/source_file.hpp"
+#include "pack/written_entries.hpp"
 
-namespace envpack {
+namespace envpack::packing {
 
 /// Reads, relocates and writes every entry of a plan. The archive is left for the caller to finish.
-Ledger write_entries(const Plan& plan, ArchiveWriter& writer, unsigned threads, Progress& progress);
+WrittenEntries write_entries(const Rewriting& rewriting, archive::Writer& writer, unsigned threads,
+                             Progress& progress);
 
-}  // namespace envpack
+}  // namespace envpack::packing

@@ -7,8 +7,9 @@
 #include "base/quote.hpp"
 #include "base/text.hpp"
 #include "envpack/version.hpp"
+#include "python/distribution.hpp"
 
-namespace envpack {
+namespace envpack::packing {
 namespace {
 
 std::string package_url(const Package& package) {
@@ -16,7 +17,7 @@ std::string package_url(const Package& package) {
     return replace_all(replace_all(percent_encode(text), "+", "%2B"), "/", "%2F");
   };
   const bool is_conda = package.manager == "conda";
-  const std::string name = is_conda ? package.name : replace_all(lowercase(package.name), "_", "-");
+  const std::string name = is_conda ? package.name : python::normalize_name(package.name);
   return fmt::format("pkg:{}/{}{}{}", is_conda ? "conda" : "pypi", part(name),
                      package.version.empty() ? "" : "@" + part(package.version),
                      package.build.empty() ? "" : "?build=" + part(package.build));
@@ -50,4 +51,4 @@ std::string format_sbom(const PackResult& result) {
   return document.dump(2) + "\n";
 }
 
-}  // namespace envpack
+}  // namespace envpack::packing

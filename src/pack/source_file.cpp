@@ -4,10 +4,11 @@
 #include <cerrno>
 
 #include "base/digest.hpp"
-#include "pack/patchelf.hpp"
-#include "relocate/strip.hpp"
+#include "elf/patchelf.hpp"
+#include "elf/strip.hpp"
+#include "relocate/search_path.hpp"
 
-namespace envpack {
+namespace envpack::packing {
 namespace {
 
 Error changed_error(const std::string& source) {
@@ -17,11 +18,11 @@ Error changed_error(const std::string& source) {
 
 }  // namespace
 
-SourceFile::SourceFile(const Entry& entry, const Plan& plan)
-    : entry_(entry), plan_(plan), size_(entry.size()) {}
+SourceFile::SourceFile(const Entry& entry, const Rewriting& rewriting)
+    : entry_(entry), rewriting_(rewriting), size_(entry.size()) {}
 
 File SourceFile::open() const {
-  std::string source = plan_.inventory.source_of(entry_);
+  std::string source = rewriting_.plan.tree.source_of(entry_);
   const int descriptor = ::open(source.c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
   if (descriptor >= 0) return {descriptor, std::move(source)};
   if (errno == ENOENT || errno == ENOTDIR || errno == ELOOP) throw changed_error(source);
@@ -66,9 +67,9 @@ ReadAt SourceFile::reader() const {
   return [this](std::uint64_t offset, std::size_t size) { return read(offset, size); };
 }
 
-FileTraits SourceFile::traits(std::string_view head) const {
-  const bool is_program =
-      is_in_program_directory(entry_.path) && (is_elf(head) || head.starts_with("#!"));
+relocate::FileTraits SourceFile::traits(std::string_view head) const {
+  const bool is_program = relocate::is_in_program_directory(entry_.path) &&
+                          (elf::has_magic(head) || head.starts_with("#!"));
   return {entry_.path, entry_.executable || is_program, entry_.placeholder_length,
           [this] { return is_original(); }};
 }
@@ -76,7 +77,7 @@ FileTraits SourceFile::traits(std::string_view head) const {
 bool SourceFile::is_original() const {
   if (entry_.original_hash == 0) return false;
   std::call_once(hashed_, [this] {
-    const SourceFile plain(entry_, plan_);
+    const SourceFile plain(entry_, rewriting_);
     Sha256 hash;
     for (std::uint64_t at = 0; at < plain.size(); at += Digest::kBlockSize)
       hash.update(plain.read(at, Digest::kBlockSize));
@@ -88,20 +89,26 @@ bool SourceFile::is_original() const {
 void SourceFile::reshape_elf(std::string* whole) {
   const auto current = [&] { return whole != nullptr ? reader_of(*whole) : reader(); };
   if (entry_.strip_debug) {
-    stripped_ = strip_debug_sections(current(), size_);
+    stripped_ = elf::strip_debug_sections(current(), size_);
     size_ = patched_size(size_, stripped_);
     if (whole != nullptr && !stripped_.empty()) *whole = apply_patches(*whole, stripped_);
   }
-  const std::optional<Elf> elf = read_elf(current());
-  const auto wanted = elf ? longer_search_path(*elf, current(), traits(""), plan_) : std::nullopt;
+  const std::optional<elf::Info> info = elf::parse(current());
+  if (!info) return;
+  const plan::Plan& plan = rewriting_.plan;
+  const auto planned = plan.search_paths.find(entry_.path);
+  const auto wanted =
+      planned != plan.search_paths.end()
+          ? planned->second
+          : relocate::longer_search_path(*info, current(), traits(""), plan.build_prefixes);
   if (!wanted) return;
-  File copy = File::scratch(plan_.scratch_directory);
+  File copy = File::scratch(rewriting_.scratch_directory);
   for (std::uint64_t at = 0; at < size_; at += Digest::kBlockSize)
     copy.write(current()(at, Digest::kBlockSize));
-  set_search_path(copy, *wanted, entry_.path);
+  elf::set_search_path(copy, *wanted, entry_.path);
   size_ = static_cast<std::uint64_t>(copy.status().st_size);
   patched_ = std::move(copy);
   if (whole != nullptr) read(0, size_, *whole);
 }
 
-}  // namespace envpack
+}  // namespace envpack::packing

@@ -4,16 +4,25 @@
 #include <mutex>
 #include <optional>
 
-#include "base/elf.hpp"
-#include "pack/plan.hpp"
+#include "elf/file.hpp"
+#include "plan/plan.hpp"
 
-namespace envpack {
+namespace envpack::packing {
+
+/// What every file of one pack is read and rewritten with.
+struct Rewriting {
+  const plan::Plan& plan;
+  relocate::Relocation relocation;
+  std::int64_t time;
+  bool compile;
+  fs::path scratch_directory;
+};
 
 /// An entry's content, before relocation. Every read checks that the file on disk is still the one
 /// that was scanned. Any thread may read.
 class SourceFile {
  public:
-  SourceFile(const Entry& entry, const Plan& plan);
+  SourceFile(const Entry& entry, const Rewriting& rewriting);
   SourceFile(const SourceFile&) = delete;
   SourceFile& operator=(const SourceFile&) = delete;
 
@@ -24,7 +33,7 @@ class SourceFile {
   ReadAt reader() const;
 
   /// For the rewriters. `head` is the start of the file.
-  FileTraits traits(std::string_view head) const;
+  relocate::FileTraits traits(std::string_view head) const;
 
   /// For an ELF file: drops its debug sections if the plan says so, and has patchelf lengthen its
   /// RPATH if that cannot be made right in place. Reads then give the result. A caller that holds
@@ -37,7 +46,7 @@ class SourceFile {
   bool is_original() const;
 
   const Entry& entry_;
-  const Plan& plan_;
+  const Rewriting& rewriting_;
   std::uint64_t size_;
   std::vector<Patch> stripped_;
   std::optional<File> patched_;
@@ -45,4 +54,4 @@ class SourceFile {
   mutable bool is_original_ = false;
 };
 
-}  // namespace envpack
+}  // namespace envpack::packing

@@ -12,7 +12,7 @@
 #include "envpack/error.hpp"
 #include "relocate/search_path.hpp"
 
-namespace envpack {
+namespace envpack::relocate {
 namespace {
 
 // How far a string, and the NULs after it, are followed. ld's linker scripts are strings of 11 kB.
@@ -24,8 +24,8 @@ std::string padded(std::string_view path, std::size_t width) {
   return std::string(path) + std::string(width - std::min(width, path.size()), '/');
 }
 
-/// In a file that was packed before, the padding is part of the room.
-void absorb_padding(std::string_view bytes, Match& match) {
+/// A file that was packed before has slashes after its anchor, which are room for the new path.
+void include_old_padding(std::string_view bytes, Match& match) {
   while (match.length < 1024 && bytes.substr(match.end()).starts_with("//")) ++match.length;
 }
 
@@ -43,13 +43,13 @@ bool may_share_its_tail(std::string_view bytes, const Match& match, const FileTr
 BinaryRelocator::BinaryRelocator(const ReadAt& read, const FileTraits& file,
                                  const Relocation& relocation)
     : file_(file), relocation_(relocation) {
-  auto elf = read_elf(read);
+  auto elf = elf::parse(read);
   can_patch_ = elf || file.conda_relocated() || read(0, 8) == "!<arch>\n";
   if (!elf) return;
   loaded_size_ = elf->loaded_size;
   if (elf->search_path) elf->needed.push_back(*elf->search_path);
-  std::ranges::sort(elf->needed, {}, &ElfString::offset);
-  for (const ElfString& path : elf->needed) {
+  std::ranges::sort(elf->needed, {}, &elf::String::offset);
+  for (const elf::String& path : elf->needed) {
     if (!relocation.prefixes.may_occur_in(path.text, true)) continue;
     if (!search_paths_.empty() && path.offset < search_paths_.back().end()) continue;
     const auto patch = patch_search_path(path, read, file, relocation.prefixes);
@@ -99,13 +99,13 @@ Rewrite BinaryRelocator::rewrite(const Window& window) const {
 void BinaryRelocator::rewrite_string(const Window& window, std::vector<Match> matches,
                                      std::size_t string_end, Rewrite& rewrite) const {
   const std::size_t start = matches.front().offset;
-  AnchorSpan span{window.offset + start};
+  archive::AnchorSpan span{window.offset + start};
   std::string text;
   std::size_t copied = start;
   std::size_t left_by_conda = 0;
   for (Match& match : matches) {
     const std::size_t next = &match == &matches.back() ? string_end : (&match + 1)->offset;
-    absorb_padding(window.bytes.substr(0, next), match);
+    include_old_padding(window.bytes.substr(0, next), match);
     const std::string path = padded(relocation_.replacement, match.length);
     text += window.bytes.substr(copied, match.offset - copied);
     span.sites.push_back({text.size(), path.size()});
@@ -158,4 +158,4 @@ void BinaryRelocator::report(const Window& window, std::uint64_t offset, std::st
   if (std::ranges::count(rewrite.findings, finding) == 0) rewrite.findings.push_back(finding);
 }
 
-}  // namespace envpack
+}  // namespace envpack::relocate

@@ -3,10 +3,10 @@
 #include <string_view>
 #include <vector>
 
-#include "base/elf.hpp"
+#include "elf/file.hpp"
 #include "relocate/relocation.hpp"
 
-namespace envpack {
+namespace envpack::relocate {
 
 /// A stretch of a file, with enough around it to judge what lies in the stretch.
 struct Window {
@@ -47,4 +47,4 @@ class BinaryRelocator {
   std::vector<std::uint64_t> unfit_;  ///< Offsets of those that still name the prefix.
 };
 
-}  // namespace envpack
+}  // namespace envpack::relocate

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "relocate/bytecode.hpp"
+#include "python/bytecode.hpp"
 
-namespace envpack {
+namespace envpack::relocate {
 namespace {
 
 constexpr unsigned kMagicPositionalOnly = 3410;   // 3.8
@@ -19,7 +19,7 @@ class MarshalWalker {
  public:
   struct Malformed {};
 
-  MarshalWalker(std::string_view pyc, const BytecodeHeader& header, MarshalStrings which,
+  MarshalWalker(std::string_view pyc, const python::BytecodeHeader& header, MarshalStrings which,
                 const Relocation& relocation)
       : pyc_(pyc), at_(header.size()), header_(header), which_(which), relocation_(relocation) {}
 
@@ -105,7 +105,7 @@ class MarshalWalker {
 
   std::string_view pyc_;
   std::size_t at_;
-  const BytecodeHeader& header_;
+  const python::BytecodeHeader& header_;
   MarshalStrings which_;
   const Relocation& relocation_;
   std::vector<Patch> patches_;
@@ -115,7 +115,7 @@ class MarshalWalker {
 
 std::optional<std::vector<Patch>> rewrite_marshal(std::string_view pyc, MarshalStrings which,
                                                   const Relocation& relocation) {
-  const auto header = BytecodeHeader::parse(pyc);
+  const auto header = python::BytecodeHeader::parse(pyc);
   if (!header) return std::nullopt;
   try {
     return MarshalWalker(pyc, *header, which, relocation).run();
@@ -124,4 +124,4 @@ std::optional<std::vector<Patch>> rewrite_marshal(std::string_view pyc, MarshalS
   }
 }
 
-}  // namespace envpack
+}  // namespace envpack::relocate

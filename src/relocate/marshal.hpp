@@ -6,7 +6,7 @@
 
 #include "relocate/relocation.hpp"
 
-namespace envpack {
+namespace envpack::relocate {
 
 enum class MarshalStrings { file_names, all };
 
@@ -14,4 +14,4 @@ enum class MarshalStrings { file_names, all };
 std::optional<std::vector<Patch>> rewrite_marshal(std::string_view pyc, MarshalStrings which,
                                                   const Relocation& relocation);
 
-}  // namespace envpack
+}  // namespace envpack::relocate

@@ -1,14 +1,14 @@
 #include "relocate/metadata.hpp"
 
 #include <fmt/format.h>
-#include <simdjson.h>
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "base/entry_path.hpp"
+#include "base/json.hpp"
 #include "base/text.hpp"
-#include "envpack/error.hpp"
 
-namespace envpack {
+namespace envpack::relocate {
 namespace {
 
 constexpr std::string_view kUrlEnd = " \t\r\n\"";
@@ -60,25 +60,24 @@ std::string scrub_history(std::string_view text) {
   return kept;
 }
 
-std::string scrub_json(std::string_view path, std::string_view text) {
-  thread_local simdjson::dom::parser parser;
-  text = without_bom(text);
-  simdjson::dom::object record;
-  if (const auto failure = parser.parse(text.data(), text.size()).get(record)) {
-    throw Error(fmt::format("cannot remove credentials from {}", path),
-                simdjson::error_message(failure), "reinstall the package, or --exclude the file");
+/// A value as compact JSON, with `edit` applied to each string in it that holds a URL.
+std::string edit_json(const simdjson::dom::element& value, std::string (*edit)(std::string_view)) {
+  const auto quoted = [&](std::string_view text) { return nlohmann::json(edit(text)).dump(); };
+  std::string json = simdjson::minify(value);
+  if (!contains(json, "://")) return json;
+  if (value.is_string()) return quoted(std::string_view(value));
+  json.clear();
+  if (value.is_array()) {
+    for (const auto item : simdjson::dom::array(value)) json += "," + edit_json(item, edit);
+    return "[" + json.substr(1) + "]";
   }
-  std::string kept;
-  for (const auto [key, value] : record) {
-    const bool about_builder = is_one_of(key, {"auth", "token", "link", "extracted_package_dir",
-                                               "package_tarball_full_path", "installed_by"});
-    if (about_builder || !std::ranges::all_of(key, is_word_character)) continue;
-    const std::string json = simdjson::minify(value);
-    const bool lists_files = key == "files" || key == "paths_data";
-    kept += fmt::format("{}\"{}\":", kept.empty() ? "" : ",\n", key);
-    kept += lists_files ? json : scrub_text(json);
-  }
-  return "{" + kept + "}\n";
+  for (const auto [key, item] : simdjson::dom::object(value))
+    json += "," + quoted(key) + ":" + edit_json(item, edit);
+  return "{" + json.substr(1) + "}";
+}
+
+bool lists_files(std::string_view key) {
+  return key == "files" || key == "paths_data";
 }
 
 }  // namespace
@@ -92,8 +91,35 @@ std::string without_credentials(std::string_view text) {
   return edit_urls(text, "://", without_secrets);
 }
 
-std::string scrub_metadata(std::string_view path, std::string_view text) {
-  return path.ends_with(".json") ? scrub_json(path, text) : scrub_history(text);
+bool has_credentials(std::string_view path, std::string_view text) {
+  if (without_credentials(text) == text) return false;
+  if (!path.ends_with(".json")) return true;
+  try {  // An escape, as in "https://host\nname@example.org", can look like a password.
+    for (const auto [key, value] : parse_json_object(text, path)) {
+      if (!lists_files(key) && edit_json(value, without_credentials) != simdjson::minify(value))
+        return true;
+    }
+    return false;
+  } catch (const Error&) {
+    return true;
+  }
 }
 
-}  // namespace envpack
+std::string scrub_metadata(std::string_view path, std::string_view text) {
+  return path.ends_with(".json") ? scrub_metadata(parse_json_object(text, path))
+                                 : scrub_history(text);
+}
+
+std::string scrub_metadata(const simdjson::dom::object& record) {
+  std::string kept;
+  for (const auto [key, value] : record) {
+    const bool about_builder = is_one_of(key, {"auth", "token", "link", "extracted_package_dir",
+                                               "package_tarball_full_path", "installed_by"});
+    if (about_builder || !std::ranges::all_of(key, is_word_character)) continue;
+    kept += fmt::format("{}\"{}\":", kept.empty() ? "" : ",\n", key);
+    kept += lists_files(key) ? simdjson::minify(value) : edit_json(value, scrub_text);
+  }
+  return "{" + kept + "}\n";
+}
+
+}  // namespace envpack::relocate

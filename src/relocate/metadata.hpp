@@ -1,10 +1,11 @@
 #pragma once
 
-#include <optional>
 #include <string>
 #include <string_view>
 
-namespace envpack {
+#include "conda/record.hpp"
+
+namespace envpack::relocate {
 
 /// Whether installers record in this file where packages came from.
 bool is_install_metadata(std::string_view path);
@@ -12,7 +13,12 @@ bool is_install_metadata(std::string_view path);
 /// Removes passwords, tokens and query strings from the URLs in a text.
 std::string without_credentials(std::string_view text);
 
-/// Such a file without credentials, or anything else about the builder. Throws if it is damaged.
-std::string scrub_metadata(std::string_view path, std::string_view text);
+/// Whether a file of settings or metadata holds any of those.
+bool has_credentials(std::string_view path, std::string_view text);
 
-}  // namespace envpack
+/// A file of install metadata without credentials, or anything else about the builder. Throws if it
+/// is damaged.
+std::string scrub_metadata(std::string_view path, std::string_view text);
+std::string scrub_metadata(const simdjson::dom::object& record);
+
+}  // namespace envpack::relocate

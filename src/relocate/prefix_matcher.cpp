@@ -6,14 +6,14 @@
 #include "base/quote.hpp"
 #include "base/text.hpp"
 
-namespace envpack {
+namespace envpack::relocate {
 namespace {
 
 bool is_name_character(char c) {
   return is_word_character(c) || contains(".-+~@", c) || (c & 0x80) != 0;
 }
 
-bool starts_a_path(std::string_view before, std::string_view spelling, MatchContext context) {
+bool starts_a_path(std::string_view before, std::string_view prefix, MatchContext context) {
   before = before.substr(before.size() - std::min(before.size(), PrefixMatcher::kLookBehind));
   std::size_t start = before.size();
   while (start > 0 && (is_name_character(before[start - 1]) || before[start - 1] == '/')) --start;
@@ -29,7 +29,7 @@ bool starts_a_path(std::string_view before, std::string_view spelling, MatchCont
   if (word.size() == 1 && is_letter(word[0]) && before.ends_with('\\'))
     return true;  // "\n/opt/env"
   // Conda replaces its placeholder wherever it stands, as after the \fB of a manual page.
-  if (context.certain && spelling.rfind('/') != 0 && !is_system_prefix(spelling)) return true;
+  if (context.certain && prefix.rfind('/') != 0 && !is_system_prefix(prefix)) return true;
   return context.binary && word.back() != '.';
 }
 
@@ -39,8 +39,8 @@ bool ends_a_name(std::string_view after) {
 }
 
 // "/env" and "/app" are also URL routes and pieces of other paths.
-bool is_plausible(std::string_view spelling, std::string_view after) {
-  if (spelling.rfind('/') != 0) return true;
+bool is_plausible(std::string_view prefix, std::string_view after) {
+  if (prefix.rfind('/') != 0) return true;
   return std::ranges::any_of(
       std::initializer_list<std::string_view>{"/bin", "/etc", "/include", "/lib", "/lib64",
                                               "/libexec", "/sbin", "/share", "/ssl"},
@@ -55,32 +55,31 @@ bool is_system_prefix(std::string_view prefix) {
   return is_one_of(prefix, {"/usr", "/usr/local", "/opt", "/opt/local", "/tmp", "/var", "/srv"});
 }
 
-PrefixMatcher::PrefixMatcher(const std::vector<std::string>& spellings) {
-  for (const std::string& spelling : spellings) {
-    if (spelling.size() < 2 || spelling[0] != '/') continue;
-    for (const std::string& form : {spelling, percent_encode(spelling)}) {
-      if (std::ranges::count(spellings_, form) == 0) spellings_.push_back(form);
+PrefixMatcher::PrefixMatcher(const std::vector<std::string>& prefixes) {
+  for (const std::string& prefix : prefixes) {
+    if (prefix.size() < 2 || prefix[0] != '/') continue;
+    for (const std::string& form : {prefix, percent_encode(prefix)}) {
+      if (std::ranges::count(prefixes_, form) == 0) prefixes_.push_back(form);
     }
   }
-  std::ranges::stable_sort(spellings_, std::greater<>(), &std::string::size);
+  std::ranges::stable_sort(prefixes_, std::greater<>(), &std::string::size);
 }
 
 bool PrefixMatcher::may_occur_in(std::string_view bytes, bool certain) const {
-  return std::ranges::any_of(spellings_, [&](const std::string& spelling) {
-    return (certain || !is_system_prefix(spelling)) && fast_find(bytes, spelling) != npos;
+  return std::ranges::any_of(prefixes_, [&](const std::string& prefix) {
+    return (certain || !is_system_prefix(prefix)) && fast_find(bytes, prefix) != npos;
   });
 }
 
 std::vector<Match> PrefixMatcher::find(std::string_view bytes, MatchContext context) const {
   std::vector<Match> found;
-  for (const std::string& spelling : spellings_) {
-    if (!context.certain && is_system_prefix(spelling)) continue;
-    for (auto at = fast_find(bytes, spelling); at != npos;
-         at = fast_find(bytes, spelling, at + 1)) {
-      const std::string_view after = bytes.substr(at + spelling.size());
-      if (ends_a_name(after) && starts_a_path(bytes.substr(0, at), spelling, context) &&
-          (context.certain || is_plausible(spelling, after))) {
-        found.push_back({at, spelling.size()});
+  for (const std::string& prefix : prefixes_) {
+    if (!context.certain && is_system_prefix(prefix)) continue;
+    for (auto at = fast_find(bytes, prefix); at != npos; at = fast_find(bytes, prefix, at + 1)) {
+      const std::string_view after = bytes.substr(at + prefix.size());
+      if (ends_a_name(after) && starts_a_path(bytes.substr(0, at), prefix, context) &&
+          (context.certain || is_plausible(prefix, after))) {
+        found.push_back({at, prefix.size()});
       }
     }
   }
@@ -93,8 +92,8 @@ std::vector<Match> PrefixMatcher::find(std::string_view bytes, MatchContext cont
 }
 
 std::size_t PrefixMatcher::leading_length(std::string_view path) const {
-  for (const std::string& spelling : spellings_) {
-    if (path == spelling || is_under(path, spelling)) return spelling.size();
+  for (const std::string& prefix : prefixes_) {
+    if (path == prefix || is_under(path, prefix)) return prefix.size();
   }
   return 0;
 }
@@ -104,4 +103,4 @@ std::optional<std::string> PrefixMatcher::entry_named_by(std::string_view path) 
   return length == 0 ? std::nullopt : normalize_path(path.substr(length));
 }
 
-}  // namespace envpack
+}  // namespace envpack::relocate

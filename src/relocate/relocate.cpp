@@ -5,10 +5,10 @@
 #include "base/entry_path.hpp"
 #include "base/text.hpp"
 #include "relocate/binary.hpp"
+#include "relocate/rewriters.hpp"
 #include "relocate/shebang.hpp"
-#include "relocate/text_forms.hpp"
 
-namespace envpack {
+namespace envpack::relocate {
 namespace {
 
 std::uint64_t patched_up_to(const Rewrite& rewrite) {
@@ -18,7 +18,7 @@ std::uint64_t patched_up_to(const Rewrite& rewrite) {
 void note_text_anchors(Rewrite& rewrite, std::uint64_t size, const Relocation& relocation) {
   if (relocation.mode != Relocation::Mode::anchor) return;
   const std::string& anchor = relocation.replacement;
-  AnchorSpan span{0, patched_size(size, rewrite.patches)};
+  archive::AnchorSpan span{0, patched_size(size, rewrite.patches)};
   std::uint64_t shift = 0;
   for (const Patch& patch : rewrite.patches) {
     for (auto at = patch.bytes.find(anchor); at != npos; at = patch.bytes.find(anchor, at + 1)) {
@@ -35,7 +35,7 @@ void add_binary_rewrite(std::string_view bytes, const FileTraits& file,
   const std::uint64_t shift = patched_size(0, rewrite.patches);
   Rewrite more = BinaryRelocator(reader_of(bytes), file, relocation)
                      .rewrite({bytes.substr(start), start, start});
-  for (AnchorSpan& span : more.anchors) span.offset += shift;
+  for (archive::AnchorSpan& span : more.anchors) span.offset += shift;
   std::ranges::move(more.patches, std::back_inserter(rewrite.patches));
   std::ranges::move(more.findings, std::back_inserter(rewrite.findings));
   rewrite.anchors = std::move(more.anchors);
@@ -50,9 +50,8 @@ bool is_in_program_directory(std::string_view path) {
 Rewrite relocate_file(std::string_view bytes, const FileTraits& file,
                       const Relocation& relocation) {
   Rewrite rewrite = rewrite_shebang(bytes, file, relocation);
-  const bool certain = file.conda_relocated() || is_sysconfig_data(file.path) ||
-                       file.path.ends_with(".pc") || file.path.ends_with(".pth");
-  if (relocation.prefixes.may_occur_in(bytes, certain || is_elf(bytes))) {
+  const bool certain = names_prefix_for_certain(file);
+  if (relocation.prefixes.may_occur_in(bytes, certain || elf::has_magic(bytes))) {
     if (contains(bytes, '\0')) {
       add_binary_rewrite(bytes, file, relocation, rewrite);
       return rewrite;
@@ -61,7 +60,7 @@ Rewrite relocate_file(std::string_view bytes, const FileTraits& file,
     std::erase_if(matches,
                   [&](const Match& match) { return match.offset < patched_up_to(rewrite); });
     if (!matches.empty() && !file.is_original()) {
-      std::ranges::move(rewrite_text(bytes, matches, file, relocation),
+      std::ranges::move(rewrite_text({bytes, matches, file, relocation}),
                         std::back_inserter(rewrite.patches));
     }
   }
@@ -91,4 +90,4 @@ std::optional<Rewrite> relocate_large_text(const ReadAt& read, std::uint64_t siz
   return rewrite;
 }
 
-}  // namespace envpack
+}  // namespace envpack::relocate

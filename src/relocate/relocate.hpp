@@ -3,10 +3,10 @@
 #include <optional>
 #include <string_view>
 
-#include "base/elf.hpp"
+#include "elf/file.hpp"
 #include "relocate/relocation.hpp"
 
-namespace envpack {
+namespace envpack::relocate {
 
 /// Chooses the rewriters for a file that is held whole, and joins their answers.
 Rewrite relocate_file(std::string_view bytes, const FileTraits& file, const Relocation& relocation);
@@ -16,4 +16,4 @@ Rewrite relocate_file(std::string_view bytes, const FileTraits& file, const Relo
 std::optional<Rewrite> relocate_large_text(const ReadAt& read, std::uint64_t size,
                                            const FileTraits& file, const Relocation& relocation);
 
-}  // namespace envpack
+}  // namespace envpack::relocate

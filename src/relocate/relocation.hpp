@@ -5,24 +5,28 @@
 #include <vector>
 
 #include "archive/manifest.hpp"
+#include "base/patch.hpp"
 #include "envpack/finding.hpp"
-#include "relocate/patch.hpp"
+#include "python/version.hpp"
 #include "relocate/prefix_matcher.hpp"
 
-namespace envpack {
+namespace envpack::relocate {
 
 /// What the build prefix is to become. The same for all files of an archive.
 struct Relocation {
   enum class Mode {
-    anchor,  ///< Relative forms, and the anchor elsewhere.
-    mixed,   ///< Relative forms, and a destination elsewhere: one that is relative or has a space.
-    ordinary,  ///< The destination everywhere, as if the environment had been installed there.
+    /// A relative form wherever the file's format has one, and the anchor elsewhere.
+    anchor,
+    /// The same with a destination for the anchor: one that is relative, or has a space.
+    mixed,
+    /// The destination everywhere, as if the environment had been installed there.
+    ordinary,
   };
 
   PrefixMatcher prefixes;
   Mode mode = Mode::anchor;
   std::string replacement;  ///< The anchor or the destination.
-  std::string python;       ///< The environment's version, such as "3.11", if it has a Python.
+  std::optional<python::Version> python;
   /// Whether a path leads to something in the archive.
   std::function<bool(std::string_view path)> has_entry = [](std::string_view) { return false; };
 };
@@ -41,11 +45,11 @@ struct FileTraits {
 
 struct Rewrite {
   std::vector<Patch> patches;
-  std::vector<AnchorSpan> anchors;
+  std::vector<archive::AnchorSpan> anchors;
   std::vector<Finding> findings;
 };
 
 /// bin, sbin and libexec, where an ELF program or a script is meant to be run.
 bool is_in_program_directory(std::string_view path);
 
-}  // namespace envpack
+}  // namespace envpack::relocate

@@ -11,7 +11,7 @@
 #include "base/text.hpp"
 #include "relocate/shebang.hpp"
 
-namespace envpack {
+namespace envpack::relocate {
 namespace {
 
 constexpr std::size_t kLongestShebang = 127;  // Before Linux 5.1.
@@ -29,11 +29,8 @@ std::string relocated_flags(std::string_view flags, const Relocation& relocation
   return apply_patches(flags, patches);
 }
 
-/// `command -p` finds readlink whatever PATH is.
 std::string launch_command(const Script& script, std::string_view flags) {
-  std::string command =
-      fmt::format(R"(_self=$(command -p readlink -f -- "$0");exec "${{_self%{}}}"/{})",
-                  pattern_up_to_root(script.path), shell_quote(script.interpreter));
+  std::string command = exec_from_root(script.path, script.interpreter);
   for (const std::string_view flag : words(flags)) command += " " + shell_quote(flag);
   return command + R"( "$0" "$@")";
 }
@@ -41,7 +38,7 @@ std::string launch_command(const Script& script, std::string_view flags) {
 }  // namespace
 
 bool has_portable_header(std::string_view name) {
-  return is_python_name(name) || skips_to_own_shebang(name) || name == "Rscript" ||
+  return python::is_interpreter_name(name) || skips_to_own_shebang(name) || name == "Rscript" ||
          name.starts_with("tclsh") || name.starts_with("wish");
 }
 
@@ -49,6 +46,12 @@ std::string pattern_up_to_root(std::string_view path) {
   std::string pattern;
   for (; !path.empty(); path = parent_of(path)) pattern += "/*";
   return pattern;
+}
+
+// `command -p` finds readlink whatever PATH is.
+std::string exec_from_root(std::string_view path, std::string_view program) {
+  return fmt::format(R"(_self=$(command -p readlink -f -- "$0");exec "${{_self%{}}}"/{})",
+                     pattern_up_to_root(path), shell_quote(program));
 }
 
 std::string script_header(const Script& script, const Relocation& relocation) {
@@ -75,4 +78,4 @@ std::string script_header(const Script& script, const Relocation& relocation) {
                      skips ? fmt::format("#!{}{}", name.substr(0, 4), tail) : "");
 }
 
-}  // namespace envpack
+}  // namespace envpack::relocate

@@ -5,7 +5,7 @@
 
 #include "relocate/relocation.hpp"
 
-namespace envpack {
+namespace envpack::relocate {
 
 struct Script {
   std::string_view path;
@@ -23,4 +23,8 @@ bool has_portable_header(std::string_view interpreter_name);
 /// The shell pattern that, cut from the end of the real path of `path`, leaves the root.
 std::string pattern_up_to_root(std::string_view path);
 
-}  // namespace envpack
+/// A shell command that becomes `program` of the archive, from the script at `path`. More
+/// arguments may follow it.
+std::string exec_from_root(std::string_view path, std::string_view program);
+
+}  // namespace envpack::relocate

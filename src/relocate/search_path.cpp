@@ -5,15 +5,16 @@
 
 #include "base/entry_path.hpp"
 #include "base/text.hpp"
+#include "elf/libraries.hpp"
 
-namespace envpack {
+namespace envpack::relocate {
 namespace {
 
 // The linker lets a short symbol share the end of a longer string, so the safe edit replaces only
 // the prefix and leaves the rest where it is.
 std::optional<std::string> pad_in_place(std::string_view search_path, std::string_view path,
                                         const PrefixMatcher& prefixes) {
-  const std::string root = from_origin(path, "");
+  const std::string root = elf::from_origin(path, "");
   std::string result(search_path);
   for (const std::string_view directory : split(search_path, ':')) {
     if (!prefixes.entry_named_by(directory)) continue;
@@ -27,22 +28,17 @@ std::optional<std::string> pad_in_place(std::string_view search_path, std::strin
 
 }  // namespace
 
-std::string from_origin(std::string_view path, std::string_view directory) {
-  const std::string way = relative_path(parent_of(path), directory);
-  return way == "." ? "$ORIGIN" : "$ORIGIN/" + way;
-}
-
 std::string relative_search_path(std::string_view search_path, std::string_view path,
                                  const PrefixMatcher& prefixes) {
   std::vector<std::string> directories;
   for (const std::string_view directory : split(search_path, ':')) {
     const auto inside = prefixes.entry_named_by(directory);
-    directories.push_back(inside ? from_origin(path, *inside) : std::string(directory));
+    directories.push_back(inside ? elf::from_origin(path, *inside) : std::string(directory));
   }
   return fmt::format("{}", fmt::join(directories, ":"));
 }
 
-std::optional<Patch> patch_search_path(const ElfString& original, const ReadAt& read,
+std::optional<Patch> patch_search_path(const elf::String& original, const ReadAt& read,
                                        const FileTraits& file, const PrefixMatcher& prefixes) {
   if (auto padded = pad_in_place(original.text, file.path, prefixes)) {
     return Patch{original.offset, original.text.size(), std::move(*padded)};
@@ -58,4 +54,13 @@ std::optional<Patch> patch_search_path(const ElfString& original, const ReadAt& 
   return Patch{original.offset, brief.size(), brief};
 }
 
-}  // namespace envpack
+std::optional<elf::SearchPath> longer_search_path(const elf::Info& info, const ReadAt& read,
+                                                  const FileTraits& file,
+                                                  const PrefixMatcher& prefixes) {
+  if (!info.search_path || patch_search_path(*info.search_path, read, file, prefixes))
+    return std::nullopt;
+  return elf::SearchPath{relative_search_path(info.search_path->text, file.path, prefixes),
+                         info.is_runpath};
+}
+
+}  // namespace envpack::relocate

@@ -3,13 +3,11 @@
 #include <optional>
 #include <string>
 
-#include "base/elf.hpp"
+#include "elf/file.hpp"
+#include "elf/patchelf.hpp"
 #include "relocate/relocation.hpp"
 
-namespace envpack {
-
-/// `directory` of the archive, as the ELF file at `path` can name it.
-std::string from_origin(std::string_view path, std::string_view directory);
+namespace envpack::relocate {
 
 /// An RPATH with its directories in the prefix named from $ORIGIN, as briefly as can be.
 std::string relative_search_path(std::string_view search_path, std::string_view path,
@@ -17,7 +15,12 @@ std::string relative_search_path(std::string_view search_path, std::string_view 
 
 /// Does that in place, to an RPATH or to a library needed by absolute path. Nothing if the result
 /// does not fit, and the file must grow. With no prefix in it, the patch changes nothing.
-std::optional<Patch> patch_search_path(const ElfString& original, const ReadAt& read,
+std::optional<Patch> patch_search_path(const elf::String& original, const ReadAt& read,
                                        const FileTraits& file, const PrefixMatcher& prefixes);
 
-}  // namespace envpack
+/// The RPATH that a file needs, if it has no room for it and must be given to patchelf.
+std::optional<elf::SearchPath> longer_search_path(const elf::Info& info, const ReadAt& read,
+                                                  const FileTraits& file,
+                                                  const PrefixMatcher& prefixes);
+
+}  // namespace envpack::relocate

@@ -7,7 +7,7 @@
 #include "base/text.hpp"
 #include "relocate/script_header.hpp"
 
-namespace envpack {
+namespace envpack::relocate {
 namespace {
 
 /// With its line end.
@@ -72,18 +72,14 @@ std::optional<Shebang> parse_preamble(std::string_view text, const PrefixMatcher
 std::optional<std::string> equivalent_of(std::string_view name, const Relocation& relocation) {
   const std::string same = join_path("bin", name);
   if (relocation.has_entry(same)) return same;
-  const bool other_major = name.size() > 6 && !relocation.python.starts_with(name[6]);
-  if (is_python_name(name) && !other_major && relocation.has_entry("bin/python"))
+  const bool other_major =
+      name.size() > 6 && (!relocation.python || relocation.python->text()[0] != name[6]);
+  if (python::is_interpreter_name(name) && !other_major && relocation.has_entry("bin/python"))
     return "bin/python";
   return std::nullopt;
 }
 
 }  // namespace
-
-bool is_python_name(std::string_view name) {
-  if (name.starts_with("pypy")) return name.find_first_not_of("0123456789.", 4) == npos;
-  return name.starts_with("python") && name.find_first_not_of("0123456789.dmtu", 6) == npos;
-}
 
 bool is_shell_name(std::string_view name) {
   return is_one_of(name, {"sh", "bash", "dash", "ksh", "zsh"});
@@ -139,7 +135,7 @@ Rewrite rewrite_shebang(std::string_view head, const FileTraits& file,
   std::size_t length = shebang->length;
   // Python looks for its source encoding in the first two lines only.
   const std::string_view next = first_line(head.substr(length));
-  if (is_python_name(name) && next.starts_with('#') && next.ends_with('\n') &&
+  if (python::is_interpreter_name(name) && next.starts_with('#') && next.ends_with('\n') &&
       (contains(next, "coding:") || contains(next, "coding="))) {
     script.coding_line = next;
     length += next.size();
@@ -153,4 +149,4 @@ Rewrite rewrite_shebang(std::string_view head, const FileTraits& file,
   return rewrite;
 }
 
-}  // namespace envpack
+}  // namespace envpack::relocate

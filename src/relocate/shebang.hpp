@@ -6,7 +6,7 @@
 
 #include "relocate/relocation.hpp"
 
-namespace envpack {
+namespace envpack::relocate {
 
 /// How much of a script is enough to read its shebang.
 inline constexpr std::size_t kShebangReach = 8192;
@@ -22,7 +22,6 @@ struct Shebang {
 /// recognise an interpreter whose path has a space.
 std::optional<Shebang> parse_shebang(std::string_view head, const PrefixMatcher& prefixes = {});
 
-bool is_python_name(std::string_view name);
 bool is_shell_name(std::string_view name);
 /// Whether a node could be expected to have an interpreter there.
 bool is_system_interpreter(std::string_view path);
@@ -31,4 +30,4 @@ bool is_system_interpreter(std::string_view path);
 Rewrite rewrite_shebang(std::string_view head, const FileTraits& file,
                         const Relocation& relocation);
 
-}  // namespace envpack
+}  // namespace envpack::relocate

@@ -5,7 +5,7 @@
 
 #include "base/text.hpp"
 
-namespace envpack {
+namespace envpack::relocate {
 namespace {
 
 class ShellLexer {
@@ -129,4 +129,4 @@ std::optional<std::vector<Quoting>> shell_quoting(std::string_view script) {
   return ShellLexer(script).run();
 }
 
-}  // namespace envpack
+}  // namespace envpack::relocate

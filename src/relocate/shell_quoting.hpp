@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-namespace envpack {
+namespace envpack::relocate {
 
 enum class Quoting : char {
   bare,
@@ -16,4 +16,4 @@ enum class Quoting : char {
 /// How each byte of a shell script is quoted. Nothing if the script cannot be followed for sure.
 std::optional<std::vector<Quoting>> shell_quoting(std::string_view script);
 
-}  // namespace envpack
+}  // namespace envpack::relocate

@@ -4,48 +4,87 @@
 #include <map>
 
 #include "base/text.hpp"
-#include "validate/judgement.hpp"
+#include "validate/rules.hpp"
 
-namespace envpack {
+namespace envpack::validation {
 namespace {
 
-void check_link(Judgement& judgement, const Landed::Node& link) {
-  const Resolution resolution = judgement.landed.resolve(link.path);
-  if (judgement.needed_to_start.contains(&link)) return;
+using cluster::Unpacker;
+using enum Severity;
+
+constexpr CodeInfo kContentCodes[] = {
+    {Code::conda_placeholder, "conda-placeholder", warning,
+     "Files hold conda's placeholder where their prefix should be. conda-unpack would replace it, "
+     "but no cluster runs that.",
+     "CERTIFICATE_VERIFY_FAILED, ZoneInfoNotFoundError, or another missing file", kRepair},
+    {Code::credentials, "credentials", warning,
+     "A URL holds a password or a token, which every node and every reader of the archive would "
+     "get.",
+     "", "revoke it, then: envpack pack -p ARCHIVE -o fixed.tar.gz", true},
+    {Code::crlf_shebang, "crlf-shebang", warning,
+     "A script's first line ends in a carriage return, which becomes part of the interpreter's "
+     "name.",
+     kNoFile, "convert the script to Unix line ends"},
+    {Code::leftover_prefix, "leftover-prefix", warning,
+     "Files name the directory that the environment was built in, which no node has.",
+     "CERTIFICATE_VERIFY_FAILED, ZoneInfoNotFoundError, or another missing file", kRepair},
+    {Code::link_loop, "link-loop", warning, "A symbolic link leads round in a circle.",
+     "error=40, Too many levels of symbolic links", "remove or correct the link"},
+    {Code::link_outside, "link-outside", warning,
+     "A link leads out of the environment. Its target is not in the archive.",
+     "No such file or directory", "replace the link with a copy, or --exclude it"},
+    {Code::outside_pth, "outside-pth", warning,
+     "A .pth file adds a directory that is not in the archive, as an editable install does.",
+     "ModuleNotFoundError", "install the package in the environment, and pack that with envpack"},
+    {Code::outside_shebang, "outside-shebang", warning,
+     "A script starts an interpreter that is not in the archive.", kNoFile,
+     "reinstall the package that owns the script, or correct its first line; for another tool's "
+     "archive: envpack pack -p ARCHIVE -o fixed.tar.gz"},
+    {Code::stale_bytecode, "stale-bytecode", warning,
+     "Bytecode does not match its source, so every worker compiles those modules again at each "
+     "start.",
+     "nothing, but imports take about twice as long",
+     "envpack pack -p ARCHIVE -o fixed.tar.gz --compile"},
+};
+
+void check_link(RuleContext& context, const Node& link) {
+  const Resolution resolution = context.tree.resolve(link.path);
+  if (context.needed_to_start.contains(&link)) return;
   if (resolution.outcome == Resolution::Outcome::loop)
-    judgement.report({Code::link_loop, std::string(link.path)});
+    context.report({Code::link_loop, std::string(link.path)});
   if (resolution.outcome == Resolution::Outcome::outside && resolution.path == link.path) {
-    judgement.report({Code::link_outside, std::string(link.path), "-> " + link.entry->header.link});
+    context.report({Code::link_outside, std::string(link.path), "-> " + link.entry->header.link});
   }
 }
 
-void check_script(Judgement& judgement, const Landed::Node& script) {
-  const ContentFacts& content = script.content();
+void check_script(RuleContext& context, const Node& script) {
+  const ContentFacts& content = content_of(script);
   const std::string& named = content.shebang->interpreter;
-  const std::string& destination = judgement.result.requirements.destination;
+  const std::string& destination = context.result.requirements.destination;
   if (content.shebang_has_carriage_return) {
-    judgement.report({Code::crlf_shebang, std::string(script.path)});
+    context.report({Code::crlf_shebang, std::string(script.path)});
   } else if (!contains(named, '/')) {
     // Without our hook, nothing puts the environment on PATH.
-    if (is_python_name(named) && !judgement.landed.manifest() && content.shebang->through_env) {
-      judgement.report({Code::outside_shebang, std::string(script.path),
-                        "/usr/bin/env " + named + ", which finds the node's", Severity::warning,
-                        "ModuleNotFoundError"});
+    if (python::is_interpreter_name(named) && !context.tree.manifest() &&
+        content.shebang->through_env) {
+      context.report({Code::outside_shebang, std::string(script.path),
+                      "/usr/bin/env " + named + ", which finds the node's", Severity::warning,
+                      "ModuleNotFoundError"});
     }
-  } else if (!is_system_interpreter(named) &&
+  } else if (!relocate::is_system_interpreter(named) &&
              (destination.empty() || !is_under(named, destination))) {
-    judgement.report({Code::outside_shebang, std::string(script.path), named});
+    context.report({Code::outside_shebang, std::string(script.path), named});
   }
 }
 
-void check_path_file(Judgement& judgement, const Landed::Node& file) {
-  const std::string& destination = judgement.result.requirements.destination;
-  for (const std::string_view line : lines(file.content().text)) {
+void check_path_file(RuleContext& context, const Node& file) {
+  const std::string& destination = context.result.requirements.destination;
+  for (const std::string_view line : lines(content_of(file).text)) {
     if (line.starts_with('#') || line.starts_with("import") ||
         (!destination.empty() && is_under(line, destination)))
       continue;
     if (line.starts_with('/') || !normalize_path(join_path(parent_of(file.path), trim(line)))) {
-      judgement.report({Code::outside_pth, std::string(file.path), std::string(trim(line))});
+      context.report({Code::outside_pth, std::string(file.path), std::string(trim(line))});
     }
   }
 }
@@ -70,33 +109,32 @@ std::string_view harm_of(std::string_view path) {
 
 // The prefix is not known until the stream has gone by, but conda's records list the files that
 // hold it.
-void check_leftover_paths(Judgement& judgement) {
-  const Landed& landed = judgement.landed;
-  std::map<std::string_view, const Landed::Node*> holders;
+void check_leftover_paths(RuleContext& context) {
+  const Contents& tree = context.tree;
+  std::map<std::string_view, const Node*> holders;
   std::string prefix = "the build prefix";
-  for (const Landed::Node& node : landed.nodes()) {
-    const ContentFacts& content = node.content();
+  for (const Node& node : tree.nodes()) {
+    const ContentFacts& content = content_of(node);
     const bool names_prefix =
-        !content.sysconfig_prefix.empty() && !is_system_prefix(content.sysconfig_prefix);
+        !content.sysconfig_prefix.empty() && !relocate::is_system_prefix(content.sysconfig_prefix);
     if (content.has_placeholder || names_prefix) holders[node.path] = &node;
     if (names_prefix && !content.has_placeholder) prefix = content.sysconfig_prefix;
-    for (const auto& listed :
-         content.record ? std::span(content.record->paths) : std::span<const CondaRecord::Path>()) {
-      const Landed::Node* file =
-          listed.placeholder_length > 0 ? landed.follow_in_root(listed.path) : nullptr;
+    for (const auto& listed : content.record ? std::span(content.record->paths)
+                                             : std::span<const conda::Record::Path>()) {
+      const Node* file = listed.placeholder_length > 0 ? tree.follow_in_root(listed.path) : nullptr;
       if (file != nullptr) holders[file->path] = file;
     }
   }
-  const bool from_conda_pack = landed.follow_in_root("bin/conda-unpack") != nullptr;
+  const bool from_conda_pack = tree.follow_in_root("bin/conda-unpack") != nullptr;
   std::set<std::string_view> harms;
   std::vector<Finding> others;
   for (const auto& [path, node] : holders) {
-    const bool is_placeholder = node->content().has_placeholder || from_conda_pack;
+    const bool is_placeholder = content_of(*node).has_placeholder || from_conda_pack;
     const Code code = is_placeholder ? Code::conda_placeholder : Code::leftover_prefix;
     const std::string_view harm = harm_of(path);
     const std::string names = is_placeholder ? "" : fmt::format("names {}; ", prefix);
     if (!harm.empty() && harms.insert(harm).second) {
-      judgement.report({code, std::string(path), fmt::format("{}breaks {}", names, harm)});
+      context.report({code, std::string(path), fmt::format("{}breaks {}", names, harm)});
     } else {
       others.push_back({code, std::string(path), names});
     }
@@ -104,21 +142,21 @@ void check_leftover_paths(Judgement& judgement) {
   if (others.empty()) return;
   others[0].detail += others.size() == 1 ? "may break what reads it"
                                          : fmt::format("and {} more files", others.size() - 1);
-  judgement.report(others[0]);
+  context.report(others[0]);
 }
 
-void check_bytecode(Judgement& judgement) {
+void check_bytecode(RuleContext& context) {
   std::vector<std::string_view> stale;
   std::vector<std::string_view> timed;
-  for (const Landed::Node& node : judgement.landed.nodes()) {
+  for (const Node& node : context.tree.nodes()) {
     const auto header = node.entry != nullptr && node.path.ends_with(".pyc")
-                            ? BytecodeHeader::parse(node.entry->bytecode)
+                            ? python::BytecodeHeader::parse(facts_of(node).bytecode)
                             : std::nullopt;
-    const auto name = header ? parse_bytecode_name(node.path) : std::nullopt;
-    const Landed::Node* source = name ? judgement.landed.follow(name->source) : nullptr;
+    const auto name = header ? python::parse_bytecode_name(node.path) : std::nullopt;
+    const Node* source = name ? context.tree.follow(name->source) : nullptr;
     if (source == nullptr || source->type() != EntryType::file) continue;
-    const std::string& ours = node.entry->bytecode;
-    const std::string& expected = source->entry->bytecode;
+    const std::string& ours = facts_of(node).bytecode;
+    const std::string& expected = facts_of(*source).bytecode;
     if (header->uses_time()) {
       (header->matches_time(source->entry->storage.time, source->entry->header.size) ? timed
                                                                                      : stale)
@@ -128,27 +166,28 @@ void check_bytecode(Judgement& judgement) {
     }
   }
   const auto finding = [](const std::vector<std::string_view>& paths) {
-    return Finding{Code::stale_bytecode, std::string(paths[0]),
-                   paths.size() == 1 ? "" : fmt::format("and {} more", paths.size() - 1)};
+    return Finding{Code::stale_bytecode, std::string(paths[0]), and_more(paths.size())};
   };
-  if (!stale.empty()) judgement.report(finding(stale));
-  if (!timed.empty() && judgement.facts.format == Format::zip)
-    judgement.report_where(Unpacker::loses_zip_times, finding(timed));
+  if (!stale.empty()) context.report(finding(stale));
+  if (!timed.empty() && context.facts.format == Format::zip)
+    context.report_where(Unpacker::loses_zip_times, finding(timed));
+}
+
+void check_content(RuleContext& context) {
+  for (const Node& node : context.tree.nodes()) {
+    const ContentFacts& content = content_of(node);
+    if (node.type() == EntryType::symlink) check_link(context, node);
+    if (content.shebang && relocate::is_in_program_directory(context.tree.in_root(node.path)))
+      check_script(context, node);
+    if (!content.text.empty() && node.path.ends_with(".pth")) check_path_file(context, node);
+    if (content.has_credentials) context.report({Code::credentials, std::string(node.path)});
+  }
+  if (!context.tree.manifest()) check_leftover_paths(context);
+  check_bytecode(context);
 }
 
 }  // namespace
 
-void check_content(Judgement& judgement) {
-  for (const Landed::Node& node : judgement.landed.nodes()) {
-    const ContentFacts& content = node.content();
-    if (node.type() == EntryType::symlink) check_link(judgement, node);
-    if (content.shebang && is_in_program_directory(judgement.landed.in_root(node.path)))
-      check_script(judgement, node);
-    if (!content.text.empty() && node.path.ends_with(".pth")) check_path_file(judgement, node);
-    if (content.has_credentials) judgement.report({Code::credentials, std::string(node.path)});
-  }
-  if (!judgement.landed.manifest()) check_leftover_paths(judgement);
-  check_bytecode(judgement);
-}
+const RuleSet kContentRules{kContentCodes, check_content};
 
-}  // namespace envpack
+}  // namespace envpack::validation

@@ -4,11 +4,10 @@
 #include "archive/manifest.hpp"
 #include "base/entry_path.hpp"
 #include "base/text.hpp"
+#include "python/layout.hpp"
 #include "relocate/metadata.hpp"
-#include "relocate/text_forms.hpp"
-#include "scan/spellings.hpp"
 
-namespace envpack {
+namespace envpack::validation {
 namespace {
 
 /// The last two names of a path, since the archive may nest the environment.
@@ -19,7 +18,8 @@ std::string_view last_two(std::string_view path) {
 
 bool is_kept_as_text(std::string_view path) {
   const std::string_view tail = last_two(path);
-  return name_of(path) == "pyvenv.cfg" || is_one_of(tail, {kManifestPath, kDigestsPath}) ||
+  return name_of(path) == "pyvenv.cfg" ||
+         is_one_of(tail, {archive::kManifestPath, archive::kDigestsPath}) ||
          (path.ends_with(".pth") && name_of(parent_of(path)).ends_with("-packages"));
 }
 
@@ -28,7 +28,7 @@ bool is_wanted_record(std::string_view path, FileLists lists) {
 }
 
 bool may_hold_credentials(std::string_view path) {
-  return is_install_metadata(last_two(path)) ||
+  return relocate::is_install_metadata(last_two(path)) ||
          is_one_of(name_of(path),
                    {".condarc", "condarc", ".mambarc", "pip.conf", "uv.toml", ".pypirc"});
 }
@@ -40,22 +40,24 @@ std::string_view foreign_system_of(std::string_view path, std::string_view head)
 }
 
 /// Libraries, programs and relocated files.
-void keep_paths_of_interest(CondaRecord& record) {
-  std::erase_if(record.paths, [](const CondaRecord::Path& listed) {
+void keep_paths_of_interest(conda::Record& record) {
+  std::erase_if(record.paths, [](const conda::Record::Path& listed) {
     return listed.placeholder_length == 0 && !contains(name_of(listed.path), ".so") &&
-           !is_in_program_directory(listed.path) && !listed.path.ends_with("-info/METADATA") &&
-           !listed.path.ends_with("PKG-INFO") && !listed.path.ends_with(".egg-info");
+           !relocate::is_in_program_directory(listed.path) &&
+           !listed.path.ends_with("-info/METADATA") && !listed.path.ends_with("PKG-INFO") &&
+           !listed.path.ends_with(".egg-info");
   });
   record.paths.shrink_to_fit();
 }
 
 void read_whole_file(std::string_view path, std::string text, FileLists lists,
-                     ContentFacts& facts) {
-  if (is_sysconfig_data(path)) facts.sysconfig_prefix = prefix_in_sysconfig_data(text);
-  facts.has_credentials = may_hold_credentials(path) && without_credentials(text) != text;
-  if (is_conda_record(last_two(path))) {
+                     const conda::Record* parsed, ContentFacts& facts) {
+  if (python::is_sysconfig_data(path))
+    facts.sysconfig_prefix = python::prefix_in_sysconfig_data(text);
+  facts.has_credentials = may_hold_credentials(path) && relocate::has_credentials(path, text);
+  if (conda::is_record(last_two(path))) {
     try {
-      facts.record = parse_conda_record(text, path);
+      facts.record = parsed != nullptr ? *parsed : conda::parse_record(text, path);
       if (lists == FileLists::brief) keep_paths_of_interest(*facts.record);
     } catch (const Error&) {
       facts.record.reset();  // No job reads it.
@@ -68,30 +70,31 @@ void read_whole_file(std::string_view path, std::string text, FileLists lists,
 
 bool is_read_whole(std::string_view path, FileLists lists) {
   return is_wanted_record(path, lists) || is_kept_as_text(path) || may_hold_credentials(path) ||
-         is_sysconfig_data(path);
+         python::is_sysconfig_data(path);
 }
 
 std::shared_ptr<ContentFacts> content_facts(std::string_view path, std::uint64_t size,
-                                            const ReadAt& read, FileLists lists) {
+                                            const ReadAt& read, FileLists lists,
+                                            const conda::Record* parsed) {
   const std::string start = read(0, 8);
   const std::string_view foreign_system = foreign_system_of(path, start);
   const bool whole = is_read_whole(path, lists);
-  if (!is_elf(start) && !start.starts_with("#!") && foreign_system.empty() && !whole)
+  if (!elf::has_magic(start) && !start.starts_with("#!") && foreign_system.empty() && !whole)
     return nullptr;
 
   auto facts = std::make_shared<ContentFacts>();
   facts->foreign_system = foreign_system;
-  facts->elf = read_elf(read);
+  facts->elf = elf::parse(read);
   if (start.starts_with("#!")) {
-    const std::string head = read(0, kShebangReach);
-    facts->shebang = parse_shebang(head);
+    const std::string head = read(0, relocate::kShebangReach);
+    facts->shebang = relocate::parse_shebang(head);
     facts->shebang_has_carriage_return =
         std::string_view(head).substr(0, head.find('\n')).ends_with('\r');
   }
-  if (whole && size > limits::kBufferedBytes)
-    throw limits::exceeded(std::string(path) + " is over 256 MiB");
-  if (whole) read_whole_file(path, read(0, size), lists, *facts);
+  if (whole && size > archive::limits::kBufferedBytes)
+    throw archive::limits::exceeded(std::string(path) + " is over 256 MiB");
+  if (whole) read_whole_file(path, read(0, size), lists, parsed, *facts);
   return facts;
 }
 
-}  // namespace envpack
+}  // namespace envpack::validation

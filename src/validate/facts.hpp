@@ -7,30 +7,27 @@
 
 #include "archive/reader.hpp"
 #include "base/digest.hpp"
-#include "base/elf.hpp"
-#include "relocate/bytecode.hpp"
+#include "conda/record.hpp"
+#include "elf/file.hpp"
+#include "python/bytecode.hpp"
 #include "relocate/shebang.hpp"
-#include "scan/conda_record.hpp"
 
-namespace envpack {
+namespace envpack::validation {
 
 /// What the rules may know of a file's content. Most files have none of this.
 struct ContentFacts {
-  std::optional<Elf> elf;
+  std::optional<elf::Info> elf;
   std::string_view foreign_system;  ///< "macOS" or "Windows", for a binary of one of those.
-  std::optional<Shebang> shebang;
+  std::optional<relocate::Shebang> shebang;
   bool shebang_has_carriage_return = false;
   std::string text;  ///< Of a small file of settings or metadata.
-  std::optional<CondaRecord> record;
+  std::optional<conda::Record> record;
   std::string sysconfig_prefix;
   bool has_credentials = false;
   bool has_placeholder = false;
 };
 
-struct EntryFacts {
-  Header header;  ///< Its path is as the archive spells it.
-  Storage storage;
-  Digest digest;
+struct EntryFacts : archive::StoredEntry {
   /// A .pyc file's header. For a source file, the header that its hash-based .pyc should have.
   std::string bytecode;
   std::shared_ptr<const ContentFacts> content;
@@ -50,8 +47,9 @@ enum class FileLists { brief, whole };
 /// Whether content_facts() reads all of this file, and not just its start and its ELF tables.
 bool is_read_whole(std::string_view path, FileLists lists);
 
-/// Null if there is nothing to know.
+/// Null if there is nothing to know. `parsed` saves parsing a conda record again.
 std::shared_ptr<ContentFacts> content_facts(std::string_view path, std::uint64_t size,
-                                            const ReadAt& read, FileLists lists = FileLists::brief);
+                                            const ReadAt& read, FileLists lists = FileLists::brief,
+                                            const conda::Record* parsed = nullptr);
 
-}  // namespace envpack
+}  // namespace envpack::validation

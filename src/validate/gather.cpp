@@ -6,7 +6,7 @@
 #include "archive/manifest.hpp"
 #include "base/text.hpp"
 
-namespace envpack {
+namespace envpack::validation {
 namespace {
 
 /// The parts of a streamed file that will be read once it has gone by. The loader's tables are near
@@ -19,18 +19,21 @@ class KeptParts {
     seen_ = 0;
     parts_.resize(1);
     parts_[0].bytes.clear();
-    parts_[0].end = whole && size <= limits::kBufferedBytes ? size : kShebangReach;
+    parts_[0].end =
+        whole && size <= archive::limits::kBufferedBytes ? size : relocate::kShebangReach;
     planned_ = false;
   }
 
   void feed(std::string_view block) {
     // Blocks can be of any size, and the plan needs the program headers.
-    if (!planned_ && seen_ + block.size() >= std::min<std::uint64_t>(size_, kShebangReach)) {
+    if (!planned_ &&
+        seen_ + block.size() >= std::min<std::uint64_t>(size_, relocate::kShebangReach)) {
       planned_ = true;
       const std::string head =
           parts_[0].bytes +
-          std::string(block.substr(0, is_elf(block) || seen_ > 0 ? kShebangReach : 0));
-      if (is_elf(head)) plan_for_elf(head);
+          std::string(
+              block.substr(0, elf::has_magic(block) || seen_ > 0 ? relocate::kShebangReach : 0));
+      if (elf::has_magic(head)) plan_for_elf(head);
     }
     for (Part& part : parts_) {
       const std::uint64_t from = std::max(part.begin, seen_);
@@ -66,7 +69,7 @@ class KeptParts {
     if (size_ <= kEnds) return;
     parts_.push_back({std::max(size_ - kEnds, kEnds / 2), size_});
     parts_.back().bytes.reserve(kEnds);
-    read_elf([&](std::uint64_t offset, std::size_t size) {
+    elf::parse([&](std::uint64_t offset, std::size_t size) {
       if (offset + size > kEnds && parts_.size() < 8) parts_.push_back({offset, offset + size});
       return reader_of(head)(offset, size);
     });
@@ -102,24 +105,24 @@ std::uint64_t weight_of(const ContentFacts& content) {
   std::uint64_t bytes = sizeof content + content.text.size() + content.sysconfig_prefix.size();
   if (content.shebang) bytes += content.shebang->length;
   for (const auto& listed :
-       content.record ? content.record->paths : std::vector<CondaRecord::Path>())
+       content.record ? content.record->paths : std::vector<conda::Record::Path>())
     bytes += 64 + listed.path.size();
   if (!content.elf) return bytes;
-  for (const ElfString& needed : content.elf->needed) bytes += 64 + needed.text.size();
-  for (const VersionNeed& need : content.elf->version_needs)
+  for (const elf::String& needed : content.elf->needed) bytes += 64 + needed.text.size();
+  for (const elf::VersionNeed& need : content.elf->version_needs)
     bytes += 64 + need.library.size() + need.version.size();
-  return bytes + content.elf->search_path.value_or(ElfString()).text.size() +
+  return bytes + content.elf->search_path.value_or(elf::String()).text.size() +
          content.elf->interpreter.size() + content.elf->soname.size();
 }
 
 class Gatherer {
  public:
-  Gatherer(ArchiveReader& reader, FileLists lists) : reader_(reader), lists_(lists) {}
+  Gatherer(archive::Reader& reader, FileLists lists) : reader_(reader), lists_(lists) {}
 
   void read_content(EntryFacts& entry) {
     const std::string& path = entry.header.path;
     // Packages ship placeholders that mean nothing, and in our own archives all others are gone.
-    is_ours_ = is_ours_ || path.ends_with(kManifestPath);
+    is_ours_ = is_ours_ || path.ends_with(archive::kManifestPath);
     const bool searched = !is_ours_ && !path.ends_with(".pyc") && !contains(path, "conda-meta/") &&
                           !path.ends_with("bin/conda-unpack");
     PlaceholderSearch placeholders;
@@ -140,8 +143,8 @@ class Gatherer {
       if (!content) content = std::make_shared<ContentFacts>();
       content->has_placeholder = true;
     }
-    if (content && (kept_ += weight_of(*content)) > limits::kKeptBytes)
-      throw limits::exceeded("its metadata takes over 512 MiB");
+    if (content && (kept_ += weight_of(*content)) > archive::limits::kKeptBytes)
+      throw archive::limits::exceeded("its metadata takes over 512 MiB");
     entry.content = std::move(content);
   }
 
@@ -150,8 +153,8 @@ class Gatherer {
   void note_bytecode(EntryFacts& entry) {
     const std::string_view start = parts_.start();
     if (entry.header.path.ends_with(".pyc")) {
-      entry.bytecode = start.substr(0, BytecodeHeader::kLongest);
-      const auto header = BytecodeHeader::parse(start);
+      entry.bytecode = start.substr(0, python::BytecodeHeader::kLongest);
+      const auto header = python::BytecodeHeader::parse(start);
       if (header && !header->uses_time()) hashed_header_ = header;
     } else if (hashed_header_ && entry.header.path.ends_with(".py") &&
                start.size() == entry.header.size) {
@@ -159,11 +162,11 @@ class Gatherer {
     }
   }
 
-  ArchiveReader& reader_;
+  archive::Reader& reader_;
   FileLists lists_;
   KeptParts parts_;
   DigestStream digests_;
-  std::optional<BytecodeHeader> hashed_header_;
+  std::optional<python::BytecodeHeader> hashed_header_;
   bool is_ours_ = false;
   std::uint64_t kept_ = 0;
 };
@@ -171,7 +174,7 @@ class Gatherer {
 }  // namespace
 
 Facts gather_facts(const fs::path& archive, Progress& progress, FileLists lists) {
-  const auto reader = ArchiveReader::open(archive);
+  const auto reader = archive::Reader::open(archive);
   Facts facts{is_file(archive) && archive != "-" && !archive.string().starts_with("/proc/") &&
                       !archive.string().starts_with("/dev/std")
                   ? archive.filename().string()
@@ -180,8 +183,8 @@ Facts gather_facts(const fs::path& archive, Progress& progress, FileLists lists)
   Gatherer gatherer(*reader, lists);
   std::uint64_t bytes = 0;
   try {
-    while (std::optional<StoredEntry> stored = reader->next()) {
-      EntryFacts entry{std::move(stored->header), stored->storage};
+    while (std::optional<archive::StoredEntry> stored = reader->next()) {
+      EntryFacts entry{std::move(*stored)};
       if (entry.header.type == EntryType::file) gatherer.read_content(entry);
       progress.update(bytes += entry.header.size, 0);
       facts.entries.push_back(std::move(entry));
@@ -192,4 +195,4 @@ Facts gather_facts(const fs::path& archive, Progress& progress, FileLists lists)
   return facts;
 }
 
-}  // namespace envpack
+}  // namespace envpack::validation

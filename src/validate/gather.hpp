@@ -3,9 +3,9 @@
 #include "envpack/progress.hpp"
 #include "validate/facts.hpp"
 
-namespace envpack {
+namespace envpack::validation {
 
 /// Reads an archive once. Damage is a fact like any other; a failure to read is thrown.
 Facts gather_facts(const fs::path& archive, Progress& progress, FileLists lists = FileLists::brief);
 
-}  // namespace envpack
+}  // namespace envpack::validation

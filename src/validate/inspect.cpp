@@ -3,15 +3,17 @@
 #include <fmt/format.h>
 #include <algorithm>
 #include <map>
+#include <unordered_set>
 
 #include "base/text.hpp"
-#include "scan/distribution.hpp"
+#include "python/distribution.hpp"
 #include "validate/gather.hpp"
-#include "validate/identify.hpp"
-#include "validate/judgement.hpp"
+#include "validate/rules.hpp"
 
 namespace envpack {
 namespace {
+
+using namespace validation;
 
 Facts whole_facts(const fs::path& archive, Progress& progress, FileLists lists) {
   Facts facts = gather_facts(archive, progress, lists);
@@ -21,23 +23,24 @@ Facts whole_facts(const fs::path& archive, Progress& progress, FileLists lists) 
 }
 
 /// The name of the package that owns each node. Conda's lists prevail, since they include pip's.
-std::unordered_map<const Landed::Node*, std::string> owners_in(const Landed& landed) {
-  std::unordered_map<const Landed::Node*, std::string> owners;
+std::unordered_map<const Node*, std::string> owners_in(const Contents& tree) {
+  std::unordered_map<const Node*, std::string> owners;
   const auto node_at = [&](const std::string& path) {
-    return landed.find(join_path(landed.resolve(parent_of(path)).path, name_of(path)));
+    return tree.find(join_path(tree.resolve(parent_of(path)).path, name_of(path)));
   };
-  for (const Landed::Node& node : landed.nodes()) {
-    const ContentFacts& content = node.content();
+  for (const Node& node : tree.nodes()) {
+    const ContentFacts& content = content_of(node);
     if (content.record) {
       owners[&node] = content.record->package.name;
       for (const auto& listed : content.record->paths)
-        owners[node_at(join_path(landed.root(), listed.path))] = content.record->package.name;
+        owners[node_at(join_path(tree.root(), listed.path))] = content.record->package.name;
     }
     const std::string_view metadata = parent_of(node.path);
-    const auto package =
-        name_of(node.path) == "RECORD" ? package_of_metadata(name_of(metadata)) : std::nullopt;
+    const auto package = name_of(node.path) == "RECORD"
+                             ? python::package_of_metadata(name_of(metadata))
+                             : std::nullopt;
     if (!package || !name_of(parent_of(metadata)).ends_with("-packages")) continue;
-    for (const std::string& listed : parse_record(content.text)) {
+    for (const std::string& listed : python::parse_record(content.text)) {
       owners.emplace(node_at(normalize_path(join_path(parent_of(metadata), listed)).value_or("")),
                      package->name);
     }
@@ -46,18 +49,19 @@ std::unordered_map<const Landed::Node*, std::string> owners_in(const Landed& lan
   return owners;
 }
 
-std::vector<PackageSize> sizes_in(const Landed& landed) {
-  const auto owners = owners_in(landed);
-  std::unordered_set<const EntryFacts*> counted;
+std::vector<PackageSize> sizes_in(const Contents& tree) {
+  const auto owners = owners_in(tree);
+  std::unordered_set<const archive::StoredEntry*> seen;
   std::map<std::string, PackageSize> by_name;
-  for (const Landed::Node& node : landed.nodes()) {
+  for (const Node& node : tree.nodes()) {
     if (node.type() != EntryType::file) continue;
     auto owner = owners.find(&node);
-    if (const auto bytecode = parse_bytecode_name(node.path); bytecode && owner == owners.end())
-      owner = owners.find(landed.find(bytecode->source));
+    if (const auto bytecode = python::parse_bytecode_name(node.path);
+        bytecode && owner == owners.end())
+      owner = owners.find(tree.find(bytecode->source));
     PackageSize& size = by_name[owner == owners.end() ? "" : owner->second];
     ++size.files;
-    if (counted.insert(node.entry).second) size.bytes += node.entry->header.size;
+    if (seen.insert(node.entry).second) size.bytes += node.entry->header.size;
   }
   std::vector<PackageSize> sizes;
   sizes.reserve(by_name.size());
@@ -66,29 +70,29 @@ std::vector<PackageSize> sizes_in(const Landed& landed) {
   return sizes;
 }
 
-struct Described {
+struct Summary {
   std::string words;
   Digest digest;
-  bool operator==(const Described&) const = default;
+  bool operator==(const Summary&) const = default;
 };
-using Listing = std::map<std::string, Described>;
+using Listing = std::map<std::string, Summary>;
 
 /// Packages, then files. envpack's own records differ whenever anything does, and are left out.
 std::pair<Listing, Listing> listings_of(const fs::path& archive, Progress& progress) {
   const Facts facts = whole_facts(archive, progress, FileLists::brief);
-  const Landed landed(facts);
+  const Contents tree(facts);
   Listing packages;
-  for (const Package& package : identify_environment(landed).packages) {
-    packages[package.manager == "pip" ? lowercase(replace_all(package.name, "_", "-"))
-                                      : package.name]
-        .words = trim(package.version + " " + package.build);
+  for (const Package& package : tree.environment().packages) {
+    packages[package.manager == "pip" ? python::normalize_name(package.name) : package.name].words =
+        trim(package.version + " " + package.build);
   }
   Listing files;
-  for (const Landed::Node& node : landed.nodes()) {
-    const std::string_view path = landed.in_root(node.path);
-    if (node.type() == EntryType::directory || path.empty() || is_under(path, kManifestDirectory))
+  for (const Node& node : tree.nodes()) {
+    const std::string_view path = tree.in_root(node.path);
+    if (node.type() == EntryType::directory || path.empty() ||
+        is_under(path, archive::kManifestDirectory))
       continue;
-    const Header& header = node.entry->header;
+    const archive::Header& header = node.entry->header;
     files[std::string(path)] = {node.type() == EntryType::symlink
                                     ? "-> " + header.link
                                     : fmt::format("{} bytes{}", header.size,
@@ -119,13 +123,13 @@ std::vector<Change> changes_between(const Listing& before, const Listing& after)
 
 Inspection inspect(const fs::path& archive, Progress& progress) {
   const Facts facts = whole_facts(archive, progress, FileLists::whole);
-  ValidateResult judged = judge(facts, {.adapt = true});
+  ValidateResult judged = apply_rules(facts, {cluster::resolve({}), "", true});
   Inspection inspection{facts.format,
                         std::move(judged.environment),
                         std::move(judged.requirements),
                         facts.entries.size(),
                         0,
-                        sizes_in(Landed(facts))};
+                        sizes_in(Contents(facts))};
   for (const PackageSize& size : inspection.sizes) inspection.bytes += size.bytes;
   return inspection;
 }

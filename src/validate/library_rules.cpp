@@ -2,14 +2,33 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <algorithm>
+#include <unordered_set>
 
-#include "base/libraries.hpp"
 #include "base/release_number.hpp"
 #include "base/text.hpp"
-#include "validate/judgement.hpp"
+#include "elf/libraries.hpp"
+#include "validate/rules.hpp"
 
-namespace envpack {
+namespace envpack::validation {
 namespace {
+
+using enum Severity;
+
+constexpr CodeInfo kLibraryCodes[] = {
+    {Code::glibc_too_old, "glibc-too-old", error,
+     "A file needs a newer C library than the nodes have.", "version `GLIBC_X.Y' not found",
+     "build on a system no newer than the nodes, or use conda with CONDA_OVERRIDE_GLIBC set to "
+     "their version"},
+    {Code::glibcxx_too_old, "glibcxx-too-old", warning,
+     "A file needs a newer C++ library than the one that it will load.",
+     "version `GLIBCXX_3.4.N' not found",
+     "install a newer libstdcxx in the environment, or build on a system no newer than the nodes"},
+    {Code::missing_library, "missing-library", warning,
+     "A file needs a shared library that it cannot find in the archive, and that nodes do not "
+     "usually have.",
+     "cannot open shared object file: No such file or directory",
+     "install the library, then pack with envpack, which bundles what a venv needs"},
+};
 
 /// Those that manylinux wheels and conda packages may take from the system.
 bool is_usual_on_nodes(std::string_view name) {
@@ -35,10 +54,11 @@ std::string_view glibcxx_beside(const ReleaseNumber& glibc) {
   return version;
 }
 
-std::string newest_version(const Elf& elf, std::string_view family) {
+std::string newest_version(const elf::Info& elf, std::string_view family) {
   std::string_view newest;
-  for (const VersionNeed& need : elf.version_needs) {
-    if (!need.version.starts_with(family) || (family == "GLIBC_" && !is_node_library(need.library)))
+  for (const elf::VersionNeed& need : elf.version_needs) {
+    if (!need.version.starts_with(family) ||
+        (family == "GLIBC_" && !elf::is_node_library(need.library)))
       continue;
     std::string_view version = std::string_view(need.version).substr(family.size());
     if (version == "ABI_DT_RELR") version = "2.36";
@@ -49,15 +69,13 @@ std::string newest_version(const Elf& elf, std::string_view family) {
 
 class LibraryCheck {
  public:
-  explicit LibraryCheck(Judgement& judgement)
-      : judgement_(judgement),
-        landed_(judgement.landed),
-        requirements_(judgement.result.requirements) {
-    for (const Landed::Node& node : landed_.nodes()) {
-      if (contains(name_of(node.path), ".so") && landed_.follow(node.path) != nullptr)
+  explicit LibraryCheck(RuleContext& context)
+      : context_(context), tree_(context.tree), requirements_(context.result.requirements) {
+    for (const Node& node : tree_.nodes()) {
+      if (contains(name_of(node.path), ".so") && tree_.follow(node.path) != nullptr)
         names_in_archive_.insert(name_of(node.path));
-      if (!node.content().record) continue;
-      for (const CondaRecord::Path& listed : node.content().record->paths) {
+      if (!content_of(node).record) continue;
+      for (const conda::Record::Path& listed : content_of(node).record->paths) {
         conda_paths_.insert(listed.path);
         conda_names_.insert(name_of(listed.path));
       }
@@ -65,8 +83,8 @@ class LibraryCheck {
   }
 
   void run() {
-    if (judgement_.executable != nullptr) check(*judgement_.executable, {}, true);
-    for (const Landed::Node& node : landed_.nodes()) {
+    if (context_.executable != nullptr) check(*context_.executable, {}, true);
+    for (const Node& node : tree_.nodes()) {
       // A compiler's sysroot is linked against, never loaded.
       if (!contains(node.path, "/sysroot/")) check(node, interpreter_directories_, false);
     }
@@ -76,13 +94,13 @@ class LibraryCheck {
  private:
   using Directories = std::vector<std::string>;
 
-  Directories directories_of(const Landed::Node& node, const Elf& elf) const {
+  Directories directories_of(const Node& node, const elf::Info& elf) const {
     Directories directories;
     if (!elf.search_path) return directories;
     for (const std::string_view element : split(elf.search_path->text, ':')) {
-      const auto expanded = with_origin(element, parent_of(node.path));
+      const auto expanded = elf::with_origin(element, parent_of(node.path));
       const Resolution resolution =
-          expanded ? landed_.resolve(*expanded) : Resolution{Resolution::Outcome::outside};
+          expanded ? tree_.resolve(*expanded) : Resolution{Resolution::Outcome::outside};
       if (resolution.outcome == Resolution::Outcome::inside && directories.size() < 64)
         directories.push_back(resolution.path);
     }
@@ -90,58 +108,57 @@ class LibraryCheck {
   }
 
   /// Its path, links not yet followed. Empty if the loader would not find it in the archive.
-  std::string locate(const std::string& name, const Landed::Node& user,
+  std::string locate(const std::string& name, const Node& user,
                      const Directories& directories) const {
-    if (const auto path = with_origin(name, parent_of(user.path)))
-      return landed_.follow(*path) != nullptr ? *path : "";
+    if (const auto path = elf::with_origin(name, parent_of(user.path)))
+      return tree_.follow(*path) != nullptr ? *path : "";
     for (const std::string& directory : directories) {
       std::string path = join_path(directory, name);
-      if (landed_.follow(path) != nullptr) return path;
+      if (tree_.follow(path) != nullptr) return path;
     }
     return {};
   }
 
-  bool is_for_this_platform(const Landed::Node& node) {
-    const ContentFacts& content = node.content();
+  bool is_for_this_platform(const Node& node) {
+    const ContentFacts& content = content_of(node);
     const std::string platform =
-        content.elf ? "linux-" + content.elf->architecture : std::string(content.foreign_system);
+        content.elf ? content.elf->platform.name() : std::string(content.foreign_system);
     if (platform.empty()) return false;
     if (content.elf && platform == requirements_.platform) return true;
     // Packages carry helpers for many systems, but an extension module has only one use.
     const std::string_view name = name_of(node.path);
     if ((contains(name, ".cpython-") || contains(name, ".abi3.")) &&
         requirements_.platform.starts_with("linux") && !contains(node.path, "/_vendored/")) {
-      judgement_.report({Code::wrong_platform, std::string(node.path), "made for " + platform,
-                         Severity::warning, "ImportError"});
+      context_.report({Code::wrong_platform, std::string(node.path), "made for " + platform,
+                       Severity::warning, "ImportError"});
     }
     return false;
   }
 
-  void check(const Landed::Node& node, const Directories& inherited, bool at_start) {
-    if (node.entry == nullptr || !node.entry->content || !checked_.insert(&node).second ||
+  void check(const Node& node, const Directories& inherited, bool at_start) {
+    if (node.entry == nullptr || !facts_of(node).content || !checked_.insert(&node).second ||
         !is_for_this_platform(node))
       return;
-    const Elf& elf = *node.content().elf;
+    const elf::Info& elf = *content_of(node).elf;
     Directories directories = directories_of(node, elf);
     Directories passed_on = inherited;
     if (!elf.is_runpath) {
       directories.insert(directories.end(), inherited.begin(), inherited.end());
       passed_on = directories;
     }
-    if (&node == judgement_.executable) interpreter_directories_ = passed_on;
+    if (&node == context_.executable) interpreter_directories_ = passed_on;
     const Severity severity = at_start ? Severity::error : Severity::warning;
     check_glibc(node, elf, severity);
 
     std::vector<std::string_view> missing;
-    for (const ElfString& needed : elf.needed) {
+    for (const elf::String& needed : elf.needed) {
       const std::string& name = needed.text;
-      if (is_node_library(name_of(name))) continue;
+      if (elf::is_node_library(name_of(name))) continue;
       const std::string path = locate(name, node, directories);
       if (name == "libstdc++.so.6") check_glibcxx(node, elf, path, severity);
       if (!path.empty() && at_start && checked_.size() < 1000) {
-        landed_.resolve(
-            path, [&](const Landed::Node& step) { judgement_.needed_to_start.insert(&step); });
-        check(*landed_.follow(path), passed_on, true);
+        tree_.resolve(path, [&](const Node& step) { context_.needed_to_start.insert(&step); });
+        check(*tree_.follow(path), passed_on, true);
       }
       // A package may load its own copy first, from a place that only its code knows.
       if (!path.empty() || (!at_start && names_in_archive_.contains(name))) continue;
@@ -153,76 +170,77 @@ class LibraryCheck {
     }
     if (missing.empty()) return;
     // Conda packages ship modules for optional libraries, which were then never installed.
-    const bool optional = !at_start && conda_paths_.contains(landed_.in_root(node.path)) &&
+    const bool optional = !at_start && conda_paths_.contains(tree_.in_root(node.path)) &&
                           std::ranges::none_of(missing, [&](std::string_view name) {
                             return conda_names_.contains(name);
                           });
     if (!optional)
-      judgement_.report({Code::missing_library, std::string(node.path),
-                         fmt::format("needs {}", fmt::join(missing, ", ")), severity});
+      context_.report({Code::missing_library, std::string(node.path),
+                       fmt::format("needs {}", fmt::join(missing, ", ")), severity});
   }
 
-  static void raise_floor(const std::string& version, const Landed::Node& node, std::string& floor,
+  static void raise_floor(const std::string& version, const Node& node, std::string& floor,
                           std::string& file) {
     if (ReleaseNumber::of(version) <= ReleaseNumber::of(floor)) return;
     floor = version;
     file = node.path;
   }
 
-  void check_glibc(const Landed::Node& node, const Elf& elf, Severity severity) {
+  void check_glibc(const Node& node, const elf::Info& elf, Severity severity) {
     const std::string version = newest_version(elf, "GLIBC_");
     raise_floor(version, node, requirements_.glibc, requirements_.glibc_file);
-    const std::string& offered = judgement_.options.cluster.glibc;
-    if (!offered.empty() && ReleaseNumber::of(version) > ReleaseNumber::of(offered)) {
-      judgement_.report({Code::glibc_too_old, std::string(node.path), "needs " + version, severity,
-                         fmt::format("version `GLIBC_{}' not found", version)});
+    const auto& offered = context_.job.cluster.glibc;
+    if (offered && ReleaseNumber::of(version) > *offered) {
+      context_.report({Code::glibc_too_old, std::string(node.path), "needs " + version, severity,
+                       fmt::format("version `GLIBC_{}' not found", version)});
     }
   }
 
-  void check_glibcxx(const Landed::Node& node, const Elf& elf, const std::string& library,
+  void check_glibcxx(const Node& node, const elf::Info& elf, const std::string& library,
                      Severity severity) {
     constexpr std::string_view kVersioned =
         "libstdc++.so.6.0.";  // Its last number is that of GLIBCXX_3.4.N.
     const std::string version = newest_version(elf, "GLIBCXX_");
-    const std::string& glibc = judgement_.options.cluster.glibc;
+    const auto& glibc = context_.job.cluster.glibc;
     std::string offered;
     if (library.empty()) {
       raise_floor(version, node, requirements_.glibcxx, requirements_.glibcxx_file);
-      if (!glibc.empty()) offered = glibcxx_beside(ReleaseNumber::of(glibc));
-    } else if (const std::string_view name = name_of(landed_.follow(library)->path);
+      if (glibc) offered = glibcxx_beside(*glibc);
+    } else if (const std::string_view name = name_of(tree_.follow(library)->path);
                name.starts_with(kVersioned)) {
       offered = fmt::format("3.4.{}", name.substr(kVersioned.size()));
     }
     if (offered.empty() || ReleaseNumber::of(version) <= ReleaseNumber::of(offered)) return;
-    judgement_.report({Code::glibcxx_too_old, std::string(node.path),
-                       fmt::format("needs {}; {} has {}", version,
-                                   library.empty() ? "such a node usually" : library, offered),
-                       library.empty() ? Severity::warning : severity,
-                       fmt::format("version `GLIBCXX_{}' not found", version)});
+    context_.report({Code::glibcxx_too_old, std::string(node.path),
+                     fmt::format("needs {}; {} has {}", version,
+                                 library.empty() ? "such a node usually" : library, offered),
+                     library.empty() ? Severity::warning : severity,
+                     fmt::format("version `GLIBCXX_{}' not found", version)});
   }
 
-  Judgement& judgement_;
-  const Landed& landed_;
+  RuleContext& context_;
+  const Contents& tree_;
   Requirements& requirements_;
   std::unordered_set<std::string_view> names_in_archive_;
   std::unordered_set<std::string_view> conda_paths_;
   std::unordered_set<std::string_view> conda_names_;
-  std::unordered_set<const Landed::Node*> checked_;
+  std::unordered_set<const Node*> checked_;
   Directories interpreter_directories_;
   std::set<std::string> from_node_;
 };
 
-}  // namespace
-
-void check_libraries(Judgement& judgement) {
-  LibraryCheck(judgement).run();
-  const std::string& platform = judgement.result.requirements.platform;
-  const std::string& architecture = judgement.options.cluster.architecture;
-  if (!architecture.empty() && platform.starts_with("linux-") &&
-      platform != "linux-" + architecture) {
-    judgement.report({Code::wrong_platform, judgement.started,
-                      fmt::format("made for {}, not {}", platform.substr(6), architecture)});
+void check_libraries(RuleContext& context) {
+  LibraryCheck(context).run();
+  const std::string& platform = context.result.requirements.platform;
+  const auto& wanted = context.job.cluster.platform;
+  if (wanted && platform.starts_with("linux-") && platform != wanted->name()) {
+    context.report({Code::wrong_platform, context.started,
+                    fmt::format("made for {}, not {}", platform.substr(6), wanted->cpu())});
   }
 }
 
-}  // namespace envpack
+}  // namespace
+
+const RuleSet kLibraryRules{kLibraryCodes, check_libraries};
+
+}  // namespace envpack::validation

@@ -5,28 +5,27 @@
 
 #include "archive/extract.hpp"
 #include "base/entry_path.hpp"
-#include "base/libraries.hpp"
 #include "base/process.hpp"
 #include "base/staged_directory.hpp"
 #include "base/text.hpp"
+#include "elf/libraries.hpp"
 #include "runtime/embedded.hpp"
-#include "submit/consumers.hpp"
 
-namespace envpack {
+namespace envpack::validation {
 namespace {
 
-/// Of the possible clusters the last is the newest, and YARN if that is possible.
-void unpack_as_cluster(const ValidateOptions& options, const fs::path& directory,
-                       Progress& progress) {
-  const Cluster cluster = possible_clusters(options.cluster).back();
-  const auto reader = ArchiveReader::open(options.archive);
+void unpack_as(const cluster::Cluster& cluster, const fs::path& file, const fs::path& directory,
+               Progress& progress) {
+  const auto reader = archive::Reader::open(file);
   const bool is_zip = reader->format() == Format::zip;
-  extract(*reader, directory, progress, [&](StoredEntry& entry) {
-    if (cluster.has(Unpacker::overwrites_modes)) entry.header.mode = 0555;
-    if (is_zip && cluster.has(Unpacker::loses_zip_modes)) entry.header.mode = 0644;
-    if (is_zip && cluster.has(Unpacker::loses_zip_times)) entry.storage.time = std::time(nullptr);
+  archive::extract(*reader, directory, progress, [&](archive::StoredEntry& entry) {
+    if (cluster.has(cluster::Unpacker::overwrites_modes)) entry.header.mode = 0555;
+    if (is_zip && cluster.has(cluster::Unpacker::loses_zip_modes)) entry.header.mode = 0644;
+    if (is_zip && cluster.has(cluster::Unpacker::loses_zip_times))
+      entry.storage.time = std::time(nullptr);
     // A link that becomes a text file is of no more use than one that leads nowhere.
-    if (is_zip && cluster.has(Unpacker::loses_zip_links) && entry.header.type == EntryType::symlink)
+    if (is_zip && cluster.has(cluster::Unpacker::loses_zip_links) &&
+        entry.header.type == EntryType::symlink)
       entry.header.link = "lost-in-zip";
   });
 }
@@ -35,7 +34,7 @@ bool is_part_of_glibc(std::string_view path) {
   const std::string_view name = name_of(path);
   // Before glibc 2.34 the real files had names such as libm-2.17.so.
   const std::string stem(name.substr(0, name.find("-2.")));
-  return is_node_library(name) || stem == "ld" || is_node_library(stem + ".so") ||
+  return elf::is_node_library(name) || stem == "ld" || elf::is_node_library(stem + ".so") ||
          contains(path, "/gconv/");
 }
 
@@ -72,17 +71,17 @@ std::vector<Finding> findings_of_trial(const Finished& finished, const std::stri
 
 }  // namespace
 
-std::vector<Finding> run_trial(const ValidateOptions& options, const ValidateResult& judged,
-                               Progress& progress) {
+std::vector<Finding> run_trial(const ValidateOptions& options, const cluster::Description& cluster,
+                               const ValidateResult& judged, Progress& progress) {
   const StagedDirectory scratch(fs::temp_directory_path() / "envpack");
   const fs::path root = scratch.path() / "cache";
   const fs::path container = scratch.path() / "container";
   fs::create_directory(root);
   fs::create_directory(container);
-  unpack_as_cluster(options, root, progress);
+  unpack_as(cluster.clusters.back(), options.archive, root, progress);
 
   // The alias may come from the archive's own manifest, so it is not trusted to be one name.
-  const std::string given = normalize_path(options.cluster.python).value_or("");
+  const std::string given = normalize_path(cluster.python).value_or("");
   const std::string alias = given.empty()
                                 ? std::string(name_of(normalize_path(judged.alias).value_or("")))
                                 : given.substr(0, given.find('/'));
@@ -101,4 +100,4 @@ std::vector<Finding> run_trial(const ValidateOptions& options, const ValidateRes
   }
 }
 
-}  // namespace envpack
+}  // namespace envpack::validation

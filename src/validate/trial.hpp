@@ -1,11 +1,12 @@
 #pragma once
 
+#include "cluster/description.hpp"
 #include "envpack/validate.hpp"
 
-namespace envpack {
+namespace envpack::validation {
 
 /// Unpacks an archive into a temporary directory as the cluster would, and starts its Python there.
-std::vector<Finding> run_trial(const ValidateOptions& options, const ValidateResult& judged,
-                               Progress& progress);
+std::vector<Finding> run_trial(const ValidateOptions& options, const cluster::Description& cluster,
+                               const ValidateResult& judged, Progress& progress);
 
-}  // namespace envpack
+}  // namespace envpack::validation

@@ -3,22 +3,89 @@
 #include <fmt/ranges.h>
 #include <algorithm>
 #include <ctime>
+#include <unordered_set>
 
 #include "base/text.hpp"
-#include "validate/judgement.hpp"
+#include "validate/rules.hpp"
 
-namespace envpack {
+namespace envpack::validation {
 namespace {
+
+using cluster::Cluster;
+using cluster::Unpacker;
+using enum Severity;
+
+constexpr CodeInfo kUnpackCodes[] = {
+    {Code::corrupt_stream, "corrupt-stream", error,
+     "The archive is damaged or cut short. Spark and YARN do not notice that in a tar.gz, and run "
+     "what is left.",
+     "often nothing, or any error at all", "fetch or pack it again", true},
+    {Code::digest_mismatch, "digest-mismatch", error, "A file is not as envpack packed it.",
+     "often nothing, or any error at all",
+     "fetch the archive again, or change the environment and pack that"},
+    {Code::duplicate_entry, "duplicate-entry", warning,
+     "Two entries have one name. Most unpackers keep the later; Flink refuses such a zip.",
+     "on Flink, IOException: Create file failed", kRepair},
+    {Code::foreign_owner, "foreign-owner", warning,
+     "Entries belong to a user other than root. tar fails on those when it runs as root without "
+     "CAP_CHOWN, as in a hardened container.",
+     "Cannot change ownership: Operation not permitted", kRepair},
+    {Code::format_not_unpacked, "format-not-unpacked", error,
+     "Spark and YARN unpack only names that end in .tar.gz, .tgz, .zip, .tar or .jar. They copy "
+     "any other file as it is.",
+     "error=20, Not a directory", kRepair},
+    {Code::hard_link_order, "hard-link-order", error,
+     "A hard link comes before the file that it shares, or that file is missing.",
+     "tar: Cannot hard link: No such file or directory",
+     "make the archive again from the environment"},
+    {Code::read_only_directory, "read-only-directory", error,
+     "A directory is already read-only when tar comes to one of its entries. Only root could "
+     "unpack that.",
+     "tar: Cannot open: Permission denied", kRepair},
+    {Code::spark_takes_no_archives, "spark-takes-no-archives", error,
+     "Outside YARN, --archives needs Spark 3.1.", kNoFile,
+     "upgrade Spark, or pack with --dest-prefix and unpack the archive there on every node"},
+    {Code::suffix_mismatch, "suffix-mismatch", error,
+     "Only the name's suffix picks the unpacker, and the content is in another format.",
+     "gzip: not in gzip format; or error=2 after nothing was unpacked",
+     "rename the file, or: envpack pack -p ARCHIVE -o fixed.tar.gz"},
+    {Code::tar_warnings, "tar-warnings", error,
+     "tar prints a warning for each of many entries (extended attributes, or times in the future). "
+     "Flink never reads them, so tar stops when the pipe is full.",
+     "nothing: the job hangs", kRepair},
+    {Code::unsafe_device, "unsafe-device", error, "The archive holds a device or a pipe.",
+     "tar: Cannot mknod: Operation not permitted", "do not use this archive", true},
+    {Code::unsafe_path, "unsafe-path", error,
+     "Unpacking this entry could write outside the archive's directory.",
+     "tar or Java refuses the entry, or obeys it", "do not use this archive", true},
+    {Code::unsafe_setuid, "unsafe-setuid", error, "The archive holds a setuid or setgid program.",
+     "", "do not use this archive", true},
+    {Code::zip_empty_directory, "zip-empty-directory", note,
+     "Spark and YARN drop the empty directories of a zip.", "", ""},
+    {Code::zip_non_ascii_name, "zip-non-ascii-name", warning,
+     "Java cannot create a file with a name outside ASCII when it runs under LANG=C.",
+     "InvalidPathException: Malformed input", kRepair},
+    {Code::zip_stored_descriptor, "zip-stored-descriptor", error,
+     "An entry is stored uncompressed with a data descriptor, as streaming zip writers do. Hadoop "
+     "3.2 and later cannot read that.",
+     "ZipException: only DEFLATED entries can have EXT descriptor", kRepair},
+    {Code::zip_symlink, "zip-symlink", warning,
+     "Spark and YARN unpack a zip's links as text files.",
+     "a job that hangs in the node's own Python; error=13 where modes are lost too", kRepair},
+    {Code::zip64_descriptor, "zip64-descriptor", error,
+     "A small entry has a zip64 data descriptor, which Hadoop 3.2 to 3.3.4 cannot read.",
+     "ZipException: invalid entry size", kRepair},
+};
 
 constexpr std::string_view kTarExitCode =
     "Download and unpack failed: Process exited with exit code 2";
 constexpr std::string_view kNothingUnpacked = "chmod: cannot access: No such file or directory";
 
 /// Gives a finding the messages of the clusters in question. An empty one is left out.
-Finding with_symptoms(const Judgement& judgement, Finding finding,
+Finding with_symptoms(const RuleContext& context, Finding finding,
                       const std::function<std::string_view(const Cluster&)>& symptom_on) {
   std::vector<std::string_view> symptoms;
-  for (const Cluster& cluster : judgement.clusters) {
+  for (const Cluster& cluster : context.job.cluster.clusters) {
     const std::string_view symptom = symptom_on(cluster);
     if (!symptom.empty() && std::ranges::count(symptoms, symptom) == 0) symptoms.push_back(symptom);
   }
@@ -26,8 +93,8 @@ Finding with_symptoms(const Judgement& judgement, Finding finding,
   return finding;
 }
 
-Finding as_tar_failure(const Judgement& judgement, const Finding& finding) {
-  return with_symptoms(judgement, finding, [&](const Cluster& cluster) {
+Finding as_tar_failure(const RuleContext& context, const Finding& finding) {
+  return with_symptoms(context, finding, [&](const Cluster& cluster) {
     return cluster.has(Unpacker::hides_tar_errors) ? kTarExitCode : describe(finding.code).symptom;
   });
 }
@@ -48,32 +115,31 @@ std::optional<Finding> finding_for_all(const Facts& facts, Code code,
   const auto count = std::ranges::count_if(facts.entries, is_case);
   if (count < fewest) return std::nullopt;
   return Finding{code, std::ranges::find_if(facts.entries, is_case)->header.path,
-                 count == 1 ? "" : fmt::format("and {} more", count - 1)};
+                 and_more(static_cast<std::size_t>(count))};
 }
 
-void check_suffix(Judgement& judgement) {
-  const Facts& facts = judgement.facts;
-  judgement.report_where(Unpacker::takes_no_archives, {Code::spark_takes_no_archives, "",
-                                                       "Spark " + judgement.options.cluster.spark});
-  if (judgement.is_unpacked() || facts.format == Format::directory) return;
-  const auto named = judgement.is_jar() ? Format::zip : format_of_file_name(facts.file_name);
-  if (named == Format::tar_gz || named == Format::tar || named == Format::zip) {
-    judgement.report(with_symptoms(
-        judgement,
+void check_suffix(RuleContext& context) {
+  const Facts& facts = context.facts;
+  context.report_where(Unpacker::takes_no_archives,
+                       {Code::spark_takes_no_archives, "", "Spark " + context.job.cluster.spark});
+  if (context.is_unpacked() || facts.format == Format::directory) return;
+  if (const auto named = cluster::unpacked_as(facts.file_name)) {
+    context.report(with_symptoms(
+        context,
         {Code::suffix_mismatch, facts.file_name,
          fmt::format("it holds a {}", to_string(facts.format))},
         [&](const Cluster& cluster) { return symptom_of_other_content(*named, cluster); }));
   } else {
-    judgement.report({Code::format_not_unpacked, facts.file_name,
-                      facts.file_name.empty() ? std::string(to_string(facts.format)) : ""});
+    context.report({Code::format_not_unpacked, facts.file_name,
+                    facts.file_name.empty() ? std::string(to_string(facts.format)) : ""});
   }
 }
 
 /// GNU tar gives a directory its final mode as soon as an entry outside it comes.
-void check_read_only_directories(Judgement& judgement) {
+void check_read_only_directories(RuleContext& context) {
   std::vector<std::string> open;
   std::set<std::string, std::less<>> closed;
-  for (const EntryFacts& entry : judgement.facts.entries) {
+  for (const EntryFacts& entry : context.facts.entries) {
     const bool is_read_only =
         entry.header.type == EntryType::directory && (entry.header.mode & 0200) == 0;
     if (!is_read_only && open.empty() && closed.empty()) continue;
@@ -81,72 +147,70 @@ void check_read_only_directories(Judgement& judgement) {
     for (; !open.empty() && !is_under(path, open.back()); open.pop_back())
       closed.insert(open.back());
     if (closed.contains(parent_of(path)) && !path.empty()) {
-      judgement.report_where(
+      context.report_where(
           [&](const Cluster& cluster) {
-            return judgement.facts.format != Format::tar ||
-                   !cluster.has(Unpacker::mangles_plain_tar);
+            return context.facts.format != Format::tar || !cluster.has(Unpacker::mangles_plain_tar);
           },
-          as_tar_failure(judgement, {Code::read_only_directory, std::string(parent_of(path)),
-                                     "its entry " + path + " comes later"}));
+          as_tar_failure(context, {Code::read_only_directory, std::string(parent_of(path)),
+                                   "its entry " + path + " comes later"}));
     }
     if (is_read_only && !path.empty()) open.push_back(path);
   }
 }
 
-void check_tar(Judgement& judgement) {
+void check_tar(RuleContext& context) {
   constexpr std::ptrdiff_t kWarningsThatFillAPipe = 500;
-  const Facts& facts = judgement.facts;
-  check_read_only_directories(judgement);
+  const Facts& facts = context.facts;
+  check_read_only_directories(context);
   if (auto finding = finding_for_all(facts, Code::foreign_owner, [](const EntryFacts& entry) {
         return entry.storage.has_foreign_owner;
       })) {
-    judgement.report_where(Unpacker::may_be_root_without_chown, *finding);
+    context.report_where(Unpacker::may_be_root_without_chown, *finding);
   }
   const auto draws_warning = [now = std::time(nullptr)](const EntryFacts& entry) {
     return entry.storage.has_extended_attributes || entry.storage.time > now;
   };
   if (auto finding =
           finding_for_all(facts, Code::tar_warnings, draws_warning, kWarningsThatFillAPipe)) {
-    judgement.report_where(Unpacker::stalls_on_tar_warnings, *finding);
+    context.report_where(Unpacker::stalls_on_tar_warnings, *finding);
   }
 }
 
-void check_zip_links(Judgement& judgement) {
-  const auto is_link = [](const Landed::Node* node) { return node->type() == EntryType::symlink; };
-  const Landed::Node* started = judgement.landed.find(judgement.started);
+void check_zip_links(RuleContext& context) {
+  const auto is_link = [](const Node* node) { return node->type() == EntryType::symlink; };
+  const Node* started = context.tree.find(context.started);
   std::optional<Finding> finding = finding_for_all(
-      judgement.facts, Code::zip_symlink,
+      context.facts, Code::zip_symlink,
       [](const EntryFacts& entry) { return entry.header.type == EntryType::symlink; });
   if (!finding) return;
-  for (const Landed::Node& node : judgement.landed.nodes()) {
-    if (!is_link(&node) || !judgement.needed_to_start.contains(&node) ||
+  for (const Node& node : context.tree.nodes()) {
+    if (!is_link(&node) || !context.needed_to_start.contains(&node) ||
         finding->severity == Severity::error)
       continue;
     finding->severity = Severity::error;
     finding->path = started != nullptr && is_link(started) ? started->path : node.path;
-    if (finding->path != judgement.started)
+    if (finding->path != context.started)
       finding->symptom =
-          is_under(judgement.started, node.path) ? "error=20, Not a directory" : "file too short";
+          is_under(context.started, node.path) ? "error=20, Not a directory" : "file too short";
   }
   // The shell takes the link's text for a script, and runs the node's program of that name.
-  if (finding->severity == Severity::error && finding->path == judgement.started) {
-    finding = with_symptoms(judgement, *finding, [&](const Cluster& cluster) {
-      return cluster.has(judgement.is_jar() ? Unpacker::loses_jar_modes : Unpacker::loses_zip_modes)
-                 ? "error=13, Permission denied"
-                 : "a job that hangs in the node's own Python";
+  if (finding->severity == Severity::error && finding->path == context.started) {
+    finding = with_symptoms(context, *finding, [&](const Cluster& cluster) {
+      return cluster.has(context.loses_modes()) ? kNoPermission
+                                                : "a job that hangs in the node's own Python";
     });
   }
-  judgement.report_where(Unpacker::loses_zip_links, *finding);
+  context.report_where(Unpacker::loses_zip_links, *finding);
 }
 
-void check_zip_descriptors(Judgement& judgement) {
-  const Facts& facts = judgement.facts;
+void check_zip_descriptors(RuleContext& context) {
+  const Facts& facts = context.facts;
   if (auto finding = finding_for_all(
           facts, Code::zip_stored_descriptor,
           [](const EntryFacts& entry) { return entry.storage.is_stored_with_descriptor; })) {
-    judgement.report_where(
+    context.report_where(
         Unpacker::rejects_stored_descriptor,
-        with_symptoms(judgement, *finding, [](const Cluster& cluster) -> std::string_view {
+        with_symptoms(context, *finding, [](const Cluster& cluster) -> std::string_view {
           if (!cluster.has(Unpacker::rejects_stored_descriptor)) return "";
           return cluster.has(Unpacker::streams_zip_with_jdk)
                      ? describe(Code::zip_stored_descriptor).symptom
@@ -165,65 +229,62 @@ void check_zip_descriptors(Judgement& judgement) {
               ? kNothingUnpacked
               : "nothing, but every later entry is missing";
     }
-    judgement.report_where(Unpacker::rejects_small_zip64_descriptor, *finding);
+    context.report_where(Unpacker::rejects_small_zip64_descriptor, *finding);
   }
 }
 
-void check_zip(Judgement& judgement) {
-  const Facts& facts = judgement.facts;
-  check_zip_links(judgement);
-  check_zip_descriptors(judgement);
-  const auto is_not_ascii = [](const EntryFacts& entry) {
-    return std::ranges::any_of(entry.header.path, [](char c) { return (c & 0x80) != 0; });
-  };
+void check_zip(RuleContext& context) {
+  const Facts& facts = context.facts;
+  check_zip_links(context);
+  check_zip_descriptors(context);
+  const auto is_not_ascii = [](const EntryFacts& entry) { return !is_ascii(entry.header.path); };
   if (auto finding = finding_for_all(facts, Code::zip_non_ascii_name, is_not_ascii))
-    judgement.report(*finding);
+    context.report(*finding);
 
   std::unordered_set<std::string_view> filled;
-  for (const Landed::Node& node : judgement.landed.nodes()) filled.insert(parent_of(node.path));
+  for (const Node& node : context.tree.nodes()) filled.insert(parent_of(node.path));
   const auto is_empty = [&](const EntryFacts& entry) {
     return entry.header.type == EntryType::directory &&
            !filled.contains(normalize_path(entry.header.path).value_or(""));
   };
   if (auto finding = finding_for_all(facts, Code::zip_empty_directory, is_empty))
-    judgement.report(*finding);
+    context.report(*finding);
 }
 
-void check_digests(Judgement& judgement) {
-  const Landed& landed = judgement.landed;
+void check_digests(RuleContext& context) {
+  const Contents& tree = context.tree;
   // conda-unpack changes files on purpose.
-  if (!landed.manifest() || landed.follow_in_root(kRootsPath) != nullptr) return;
-  const Landed::Node* list = landed.follow_in_root(kDigestsPath);
+  if (!tree.manifest() || tree.follow_in_root(archive::kRootsPath) != nullptr) return;
+  const Node* list = tree.follow_in_root(archive::kDigestsPath);
   if (list == nullptr)
-    return judgement.report({Code::digest_mismatch, std::string(kDigestsPath), "missing"});
-  const auto digest_of = [&](const std::string& path) {
-    const Landed::Node* node = landed.find(join_path(landed.root(), path));
-    return node != nullptr && node->type() == EntryType::file ? &node->entry->digest : nullptr;
-  };
-  for (const std::string& path : paths_that_differ(list->content().text, digest_of)) {
-    judgement.report(
-        {Code::digest_mismatch, path, digest_of(path) == nullptr ? "missing" : "changed"});
+    return context.report({Code::digest_mismatch, std::string(archive::kDigestsPath), "missing"});
+  for (const std::string& path : tree.files_that_differ(content_of(*list).text)) {
+    const Node* node = tree.find(join_path(tree.root(), path));
+    const bool is_there = node != nullptr && node->type() == EntryType::file;
+    context.report({Code::digest_mismatch, path, is_there ? "changed" : "missing"});
+  }
+}
+
+void check_unpacking(RuleContext& context) {
+  const Format format = context.facts.format;
+  for (Finding finding : context.tree.findings()) {
+    const bool is_fatal = finding.code == Code::duplicate_entry && format == Format::zip &&
+                          context.job.cluster.clusters[0].has(Unpacker::rejects_zip_duplicates);
+    if (is_fatal) finding.severity = Severity::error;
+    if (finding.code == Code::hard_link_order) finding = as_tar_failure(context, finding);
+    context.report(std::move(finding));
+  }
+  check_suffix(context);
+  check_digests(context);
+  if (format == Format::zip) {
+    check_zip(context);
+  } else if (format != Format::directory) {
+    check_tar(context);
   }
 }
 
 }  // namespace
 
-void check_unpacking(Judgement& judgement) {
-  const Format format = judgement.facts.format;
-  for (Finding finding : judgement.landed.findings()) {
-    const bool is_fatal = finding.code == Code::duplicate_entry && format == Format::zip &&
-                          judgement.clusters[0].has(Unpacker::rejects_zip_duplicates);
-    if (is_fatal) finding.severity = Severity::error;
-    if (finding.code == Code::hard_link_order) finding = as_tar_failure(judgement, finding);
-    judgement.report(std::move(finding));
-  }
-  check_suffix(judgement);
-  check_digests(judgement);
-  if (format == Format::zip) {
-    check_zip(judgement);
-  } else if (format != Format::directory) {
-    check_tar(judgement);
-  }
-}
+const RuleSet kUnpackRules{kUnpackCodes, check_unpacking};
 
-}  // namespace envpack
+}  // namespace envpack::validation

@@ -1,4 +1,4 @@
-#include "archive/zip_writer.hpp"
+#include "archive/writer.hpp"
 
 #include "archive/reader.hpp"
 #include "support/scratch.hpp"
@@ -9,8 +9,8 @@ class ZipOfManyEntries : public Test {
  protected:
   void write(std::size_t count, bool allow_zip64) const {
     Output output(path_, OnExisting::replace);
-    const auto writer = make_zip_writer(output, {0, 0, allow_zip64, scratch_.path()});
-    std::vector<Piece> pieces(count);
+    const auto writer = archive::make_zip_writer(output, {0, 0, allow_zip64, scratch_.path()});
+    std::vector<archive::Piece> pieces(count);
     for (std::size_t index = 0; index < count; ++index)
       pieces[index].header = {std::to_string(index), EntryType::file, 0644};
     writer->make_encoder()->encode(pieces)();
@@ -25,7 +25,7 @@ class ZipOfManyEntries : public Test {
 
   void expect_entries(std::size_t count) const {
     EXPECT_EQ(shell(R"(unzip -Z1 "$1" | wc -l)", {path_.string()}), fmt::format("{}\n", count));
-    const auto reader = ArchiveReader::open(path_);
+    const auto reader = archive::Reader::open(path_);
     std::size_t read = 0;
     while (reader->next()) ++read;
     EXPECT_EQ(read, count);

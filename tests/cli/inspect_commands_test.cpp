@@ -96,4 +96,12 @@ TEST_F(InspectAndDiff, NeitherReportsOnHalfAnArchive) {
   }
 }
 
+TEST_F(InspectAndDiff, DiffTakesEverySpellingOfAPipNameForOnePackage) {
+  const TestArchive env = TestArchive::python();
+  const Ran ran = run_cli({"diff", saved("a.tar", with_wheel(env, "ruamel.yaml", "0.17", 1)),
+                           saved("b.tar", with_wheel(env, "Ruamel_YAML", "0.18", 1))});
+  EXPECT_THAT(ran.out, StartsWith("Packages: 0 added, 0 removed, 1 changed\n"
+                                  "  ~ ruamel-yaml (0.17 => 0.18)\n"));
+}
+
 }  // namespace envpack::test

@@ -122,4 +122,26 @@ TEST_F(PackCommand, PrintsItsVersion) {
   EXPECT_EQ(run_cli({"pack", "--version"}).out, run_cli({"--version"}).out);
 }
 
+TEST_F(PackCommand, VerboseGivesEachStepOnceWithItsTimeAndOutcome) {
+  env_.file("share/data").package("data", {"share/data"}).link("lib/own", "$PREFIX/bin");
+  const Ran ran = pack({"-v", "-q", "--exclude-package", "data"});
+  std::vector<std::string> steps;
+  for (const std::string_view line : lines(ran.err)) {
+    EXPECT_THAT(std::string(line), MatchesRegex(" *[0-9]+\\.[0-9]{3} s  .+: .+"));
+    steps.emplace_back(line.substr(line.find(" s  ") + 4));
+  }
+  EXPECT_THAT(
+      steps, ElementsAre(StartsWith("scan: conda, "), "list packages: 1 of conda, 0 of pip",
+                         "resolve links: 1 link made relative, 0 replaced by a package's file",
+                         "find Python: bin/python3.11, for linux-x86_64",
+                         "embed editable installs: 0 packages",
+                         "capture activation: sets PATH, CONDA_PREFIX", "drop leftovers: 0 entries",
+                         "exclude packages: 1 package, 2 files", EndsWith(" kept, 3 left out"),
+                         "complete the interpreter: bin/python is there",
+                         StartsWith("choose the anchor: /proc/self/fd/"),
+                         StartsWith("add runtime files: "), StartsWith("rewrite and compress: "),
+                         StartsWith("check: "), "publish: TMP/a.tar.gz"));
+  EXPECT_EQ(pack({"-q", "-f"}).err, "");
+}
+
 }  // namespace envpack::test

@@ -102,8 +102,25 @@ TEST_F(UnpackCommand, FixPrefixFollowsCondaPacksRecords) {
 }
 
 TEST_F(UnpackCommand, FixPrefixRefusesAPathThatWouldBreakScripts) {
-  out_ = scratch_ / "it's";
-  expect_refusal(sound_.tar(), "choose a plainer path", {"--fix-prefix"});
+  for (const char* name : {"it's", "a;b", "a:b"}) {
+    out_ = scratch_ / name;
+    expect_refusal(sound_.tar(), "choose a plainer path", {"--fix-prefix"});
+  }
+}
+
+TEST_F(UnpackCommand, RefusesExactlyWhatValidateCallsUnsafe) {
+  const std::pair<TestArchive, bool> cases[] = {
+      {sound_.link("a", "/etc").add({"a", "", 0755, Kind::directory}), true},
+      {sound_.link("a", "lib").add({"a", "", 0755, Kind::directory}), false},
+      {sound_.link("a", "bin/python").add({"a", "", 0755, Kind::directory}), true},
+      {sound_.add({".", "x"}), true},
+      {sound_.link("a", "new").file("a/b"), false}};
+  for (const auto& [archive, is_unsafe] : cases) {
+    const auto codes = codes_of(validate_bytes(archive.tar_gz()).findings);
+    EXPECT_EQ(std::ranges::count(codes, Code::unsafe_path), is_unsafe ? 1 : 0);
+    EXPECT_EQ(unpack(archive.tar_gz()).status, is_unsafe ? 1 : 0);
+    fs::remove_all(out_);
+  }
 }
 
 }  // namespace envpack::test

@@ -61,7 +61,7 @@ void zip(std::string_view input) {
   File file(::memfd_create("zip", MFD_CLOEXEC), "a.zip");
   file.write(input);
   refuses([&] {
-    const auto reader = make_zip_reader(std::move(file));
+    const auto reader = archive::make_zip_reader(std::move(file));
     while (const auto entry = reader->next()) {
       std::uint64_t size = 0;
       for (std::string_view block; !(block = reader->read()).empty();) size += block.size();

@@ -23,13 +23,15 @@ bool refuses(const std::function<void()>& call) {
   }
 }
 
-std::span<const Relocation> relocations() {
-  static const PrefixMatcher prefixes({"/home/builder/envs/job", "/opt/a b"});
+std::span<const relocate::Relocation> relocations() {
+  static const relocate::PrefixMatcher prefixes({"/home/builder/envs/job", "/opt/a b"});
   static const auto has_entry = [](std::string_view path) { return !path.ends_with('x'); };
-  static const std::vector<Relocation> all = {
-      {prefixes, Relocation::Mode::anchor, anchor_path(700), "3.11", has_entry},
-      {prefixes, Relocation::Mode::mixed, "./my env", "3.11", has_entry},
-      {prefixes, Relocation::Mode::ordinary, "/srv/a/place/longer/than/the/prefix", "", has_entry}};
+  static const std::vector<relocate::Relocation> all = {
+      {prefixes, relocate::Relocation::Mode::anchor, archive::anchor_path(700),
+       python::Version{3, 11}, has_entry},
+      {prefixes, relocate::Relocation::Mode::mixed, "./my env", python::Version{3, 11}, has_entry},
+      {prefixes, relocate::Relocation::Mode::ordinary, "/srv/a/place/longer/than/the/prefix",
+       std::nullopt, has_entry}};
   return all;
 }
 

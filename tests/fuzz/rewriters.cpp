@@ -2,28 +2,29 @@
 #include <array>
 
 #include "base/text.hpp"
+#include "elf/strip.hpp"
 #include "fuzz/targets.hpp"
-#include "relocate/bytecode.hpp"
+#include "python/bytecode.hpp"
 #include "relocate/marshal.hpp"
 #include "relocate/relocate.hpp"
 #include "relocate/shebang.hpp"
 #include "relocate/shell_quoting.hpp"
-#include "relocate/strip.hpp"
 
 namespace envpack::fuzz {
 namespace {
 
 /// The relocated file, or the original if a destination does not fit.
-std::string relocated(std::string_view bytes, const FileTraits& file,
-                      const Relocation& relocation) {
-  Rewrite rewrite;
-  if (refuses([&] { rewrite = relocate_file(bytes, file, relocation); })) {
-    require(relocation.mode != Relocation::Mode::anchor, "only a destination can be refused");
+std::string relocated(std::string_view bytes, const relocate::FileTraits& file,
+                      const relocate::Relocation& relocation) {
+  relocate::Rewrite rewrite;
+  if (refuses([&] { rewrite = relocate::relocate_file(bytes, file, relocation); })) {
+    require(relocation.mode != relocate::Relocation::Mode::anchor,
+            "only a destination can be refused");
   }
   std::string result = patched(bytes, rewrite.patches);
-  for (const AnchorSpan& span : rewrite.anchors) {
+  for (const archive::AnchorSpan& span : rewrite.anchors) {
     require(span.offset + span.length <= result.size(), "an anchor's stretch lies in the file");
-    for (const AnchorSpan::Site& site : span.sites) {
+    for (const archive::AnchorSpan::Site& site : span.sites) {
       require(std::string_view(result)
                   .substr(span.offset + site.offset, site.width)
                   .starts_with(relocation.replacement),
@@ -36,17 +37,17 @@ std::string relocated(std::string_view bytes, const FileTraits& file,
 }  // namespace
 
 void elf(std::string_view input) {
-  const auto parsed = read_elf(reader_of(input));
+  const auto parsed = elf::parse(reader_of(input));
   if (!parsed) return;
-  for (const ElfString& name : parsed->needed) {
+  for (const elf::String& name : parsed->needed) {
     require(name.text.empty() || input.substr(name.offset).starts_with(name.text),
             "a library's name is at its offset");
   }
-  patched(input, strip_debug_sections(reader_of(input), input.size()));
+  patched(input, elf::strip_debug_sections(reader_of(input), input.size()));
   if (!contains(input, '\0')) return;
-  for (const Relocation& relocation : relocations()) {
-    for (const FileTraits& file :
-         {FileTraits{"bin/python3.11", true}, FileTraits{"lib/a/libz.so", false, 255}}) {
+  for (const relocate::Relocation& relocation : relocations()) {
+    for (const relocate::FileTraits& file : {relocate::FileTraits{"bin/python3.11", true},
+                                             relocate::FileTraits{"lib/a/libz.so", false, 255}}) {
       require(relocated(input, file, relocation).size() == input.size(),
               "a binary keeps its length");
     }
@@ -54,38 +55,42 @@ void elf(std::string_view input) {
 }
 
 void shebang(std::string_view input) {
-  static const std::array<FileTraits, 8> files = {{{"bin/tool", true},
-                                                   {"libexec/a b/tool", true, 255},
-                                                   {"etc/conda/activate.d/a.sh"},
-                                                   {"lib/pkgconfig/a.pc"},
-                                                   {"lib/cmake/a/a.cmake"},
-                                                   {"lib/python3.11/site-packages/a.pth"},
-                                                   {"lib/python3.11/_sysconfigdata__linux.py"},
-                                                   {"share/jupyter/kernels/a/kernel.json"}}};
+  static const std::array<relocate::FileTraits, 8> files = {
+      {{"bin/tool", true},
+       {"libexec/a b/tool", true, 255},
+       {"etc/conda/activate.d/a.sh"},
+       {"lib/pkgconfig/a.pc"},
+       {"lib/cmake/a/a.cmake"},
+       {"lib/python3.11/site-packages/a.pth"},
+       {"lib/python3.11/_sysconfigdata__linux.py"},
+       {"share/jupyter/kernels/a/kernel.json"}}};
   if (input.empty()) return;
   const std::size_t choice = static_cast<unsigned char>(input.back());
   const std::string_view text = input.substr(0, input.size() - 1);
-  const Relocation& relocation = relocations()[choice / files.size() % relocations().size()];
-  if (const auto parsed = parse_shebang(text, relocation.prefixes))
+  const relocate::Relocation& relocation =
+      relocations()[choice / files.size() % relocations().size()];
+  if (const auto parsed = relocate::parse_shebang(text, relocation.prefixes))
     require(parsed->length <= text.size(), "a shebang ends inside its script");
-  if (const auto quoting = shell_quoting(text))
+  if (const auto quoting = relocate::shell_quoting(text))
     require(quoting->size() == text.size(), "every byte has a quoting");
   relocated(text, files[choice % files.size()], relocation);
 }
 
 void pyc(std::string_view input) {
-  parse_bytecode_name(input);
-  const auto header = BytecodeHeader::parse(input);
+  python::parse_bytecode_name(input);
+  const auto header = python::BytecodeHeader::parse(input);
   if (!header) return;
   const std::string_view source = input.substr(header->size());
   header->accepts(source, 1);
-  const auto restamped = BytecodeHeader::parse(header->restamped(source, 1));
+  const auto restamped = python::BytecodeHeader::parse(header->restamped(source, 1));
   require(restamped && restamped->size() == header->size() && restamped->accepts(source, 1),
           "a restamped header accepts its source");
-  for (const MarshalStrings which : {MarshalStrings::file_names, MarshalStrings::all}) {
-    if (const auto patches = rewrite_marshal(input, which, relocations()[0])) {
-      require(rewrite_marshal(patched(input, *patches), which, relocations()[0]).has_value(),
-              "relocated bytecode can be followed to its end");
+  for (const relocate::MarshalStrings which :
+       {relocate::MarshalStrings::file_names, relocate::MarshalStrings::all}) {
+    if (const auto patches = relocate::rewrite_marshal(input, which, relocations()[0])) {
+      require(
+          relocate::rewrite_marshal(patched(input, *patches), which, relocations()[0]).has_value(),
+          "relocated bytecode can be followed to its end");
     }
   }
 }

@@ -23,7 +23,7 @@ void require(bool holds, const char* promise);
 bool refuses(const std::function<void()>& call);
 
 /// From the prefix that seeds.py uses, in each mode.
-std::span<const Relocation> relocations();
+std::span<const relocate::Relocation> relocations();
 
 /// Applies patches, which must be in order, apart, and inside the file.
 std::string patched(std::string_view bytes, std::span<const Patch> patches);

@@ -39,7 +39,8 @@ TEST(Archive, EntriesAreSortedAndTheManifestsListsComeLast) {
   FakeEnv env;
   env.file("a/b").file("a-b").file("a0").file("\xC3\xA9").file("Z");
   std::vector<std::string> paths = env.paths();
-  EXPECT_THAT(std::vector(paths.end() - 2, paths.end()), ElementsAre(kAnchorsPath, kDigestsPath));
+  EXPECT_THAT(std::vector(paths.end() - 2, paths.end()),
+              ElementsAre(archive::kAnchorsPath, archive::kDigestsPath));
   EXPECT_TRUE(std::is_sorted(paths.begin(), paths.end() - 2));
 }
 
@@ -100,7 +101,8 @@ TEST(Archive, TheManifestDescribesTheEnvironmentAndNotTheBuilder) {
   FakeEnv env;
   env.package("zlib", {"etc/a b"}).file("etc/a b", "at $PREFIX");
   const fs::path root = env.unpacked({.alias = "py"});
-  const Manifest manifest = parse_manifest(read_file(root / ".envpack/manifest.json"));
+  const archive::Manifest manifest =
+      archive::parse_manifest(read_file(root / ".envpack/manifest.json"));
   EXPECT_EQ(manifest.alias, "py");
   EXPECT_EQ(manifest.environment.python, "3.11");
   EXPECT_EQ(manifest.environment.platform, "linux-x86_64");

@@ -1,7 +1,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
-#include "pack/options.hpp"
+#include "pack/settings.hpp"
 #include "support/fake_env.hpp"
 
 namespace envpack::test {
@@ -91,7 +91,8 @@ INSTANTIATE_TEST_SUITE_P(
 TEST(FormatChoice, TheDefaultNameIsTheEnvironmentsAndTheFormatAsTyped) {
   const FakeEnv env(".venv");
   const auto name = [&](const std::string& format) {
-    return complete_options({.prefix = env.prefix(), .format = format, .time = 0}).output.string();
+    return packing::resolve({.prefix = env.prefix(), .format = format, .time = 0})
+        .output.path.string();
   };
   EXPECT_EQ(name(""), "venv.tar.gz");
   EXPECT_EQ(name("infer"), "venv.tar.gz");

@@ -8,8 +8,8 @@ namespace {
 
 using namespace std::string_literals;
 
-const FileTraits kBuiltLocally{"lib/libx.so"};
-const FileTraits kFromConda{"lib/libx.so", false, 255};
+const relocate::FileTraits kBuiltLocally{"lib/libx.so"};
+const relocate::FileTraits kFromConda{"lib/libx.so", false, 255};
 constexpr const char* kLongPrefix = "/home/builder/envs/job";
 
 std::string elf_with(const std::string& data) {
@@ -17,7 +17,7 @@ std::string elf_with(const std::string& data) {
 }
 
 std::string search_path_of(const std::string& bytes) {
-  return read_elf(reader_of(bytes))->search_path->text;
+  return elf::parse(reader_of(bytes))->search_path->text;
 }
 
 /// Random bytes, with strings that name the prefix once or twice and have random room after them.
@@ -47,7 +47,8 @@ TEST(Binary, GrowsIntoTheNulsThatCondaLeft) {
 TEST(Binary, NeverTakesTheLastNulOrNulsThatAreNotCondas) {
   for (const auto& [nuls, traits] : {std::pair{9, kFromConda}, std::pair{300, kBuiltLocally}}) {
     const std::string bytes = elf_with("/opt/env/a" + std::string(nuls, '\0') + "next");
-    const Rewrite rewrite = relocate_file(bytes, traits, relocation_from("/opt/env"));
+    const relocate::Rewrite rewrite =
+        relocate::relocate_file(bytes, traits, relocation_from("/opt/env"));
     EXPECT_THAT(rewrite.patches, IsEmpty());
     EXPECT_THAT(codes_of(rewrite.findings), ElementsAre(Code::not_relocated));
   }
@@ -59,8 +60,8 @@ TEST(Binary, BlanksAPrefixThatOnlyADebuggerWouldRead) {
 }
 
 TEST(Binary, ReportsAFormatThatMayBeChecksummed) {
-  const Rewrite rewrite = relocate_file("SQLite format 3\0 /home/builder/envs/job/x\0"s, {"a.db"},
-                                        relocation_from(kLongPrefix));
+  const relocate::Rewrite rewrite = relocate::relocate_file(
+      "SQLite format 3\0 /home/builder/envs/job/x\0"s, {"a.db"}, relocation_from(kLongPrefix));
   EXPECT_THAT(rewrite.patches, IsEmpty());
   EXPECT_THAT(rewrite.findings, ElementsAre(Field(&Finding::path, "a.db")));
 }
@@ -72,8 +73,8 @@ TEST(Binary, RewritesAStaticLibrary) {
 }
 
 TEST(Binary, RefusesADestinationThatDoesNotFit) {
-  Relocation relocation = relocation_from("/opt/env");
-  relocation.mode = Relocation::Mode::ordinary;
+  relocate::Relocation relocation = relocation_from("/opt/env");
+  relocation.mode = relocate::Relocation::Mode::ordinary;
   relocation.replacement = "/opt/bigdata/anaconda3";
   EXPECT_EQ(error_of([&] { relocated(elf_with("/opt/env/a\0\0\0x"s), kFromConda, relocation); }),
             "cannot write the destination into lib/libx.so: /opt/bigdata/anaconda3 takes 22 bytes, "
@@ -97,9 +98,9 @@ TEST(BinaryProperty, KeepsTheLengthAndAllOtherBytesHoweverTheFileIsCut) {
   std::mt19937 random(7);
   for (int round = 0; round < 30; ++round) {
     const std::string prefix = "/a/" + std::string(1 + random() % 30, 'p');
-    const Relocation relocation = relocation_from(prefix);
+    const relocate::Relocation relocation = relocation_from(prefix);
     const std::string bytes = random_binary(prefix, random);
-    const Rewrite whole = relocate_file(bytes, kFromConda, relocation);
+    const relocate::Rewrite whole = relocate::relocate_file(bytes, kFromConda, relocation);
     const std::string expected = apply_patches(bytes, whole.patches);
     ASSERT_EQ(expected.size(), bytes.size());
     ASSERT_THAT(whole.anchors, Not(IsEmpty()));
@@ -112,15 +113,17 @@ TEST(BinaryProperty, KeepsTheLengthAndAllOtherBytesHoweverTheFileIsCut) {
       ASSERT_EQ(patch.bytes, replace_all(before, prefix, path));
     }
 
-    const BinaryRelocator relocator(reader_of(bytes), kFromConda, relocation);
+    const relocate::BinaryRelocator relocator(reader_of(bytes), kFromConda, relocation);
     const std::size_t step = 2000 + random() % 60'000;
     std::string joined;
-    std::vector<AnchorSpan> anchors;
+    std::vector<archive::AnchorSpan> anchors;
     for (std::size_t begin = 0; begin < bytes.size(); begin += step) {
-      const std::size_t start = begin - std::min(begin, Window::kMargin);
-      const std::string window = bytes.substr(start, begin - start + step + Window::kMargin);
+      const std::size_t start = begin - std::min(begin, relocate::Window::kMargin);
+      const std::string window =
+          bytes.substr(start, begin - start + step + relocate::Window::kMargin);
       std::string block = bytes.substr(begin, step);
-      const Rewrite part = relocator.rewrite({window, start, begin, begin + block.size()});
+      const relocate::Rewrite part =
+          relocator.rewrite({window, start, begin, begin + block.size()});
       for (const Patch& patch : part.patches) overwrite(block, begin, patch);
       joined += block;
       anchors.insert(anchors.end(), part.anchors.begin(), part.anchors.end());

@@ -5,7 +5,7 @@
 namespace envpack::test {
 namespace {
 
-const FileTraits kProgram{"bin/tool", true};
+const relocate::FileTraits kProgram{"bin/tool", true};
 
 std::string launch_line(const std::string& command) {
   return "\f#/ 2>/dev/null;_self=$(command -p readlink -f -- \"$0\");exec \"${_self%/*/*}\"/" +
@@ -64,7 +64,8 @@ TEST(Shebang, LeavesTheNodesOwnInterpreters) {
 
 TEST(Shebang, RepairsThatOfAnOlderEnvironmentIfItCan) {
   const auto findings = [](std::string_view script) {
-    return codes_of(relocate_file(script, kProgram, relocation_from("/opt/env")).findings);
+    return codes_of(
+        relocate::relocate_file(script, kProgram, relocation_from("/opt/env")).findings);
   };
   EXPECT_EQ(relocated("#!/old/env/bin/python3.8\n", kProgram),
             "#!/bin/sh\n" + launch_line("bin/python"));
@@ -75,8 +76,8 @@ TEST(Shebang, RepairsThatOfAnOlderEnvironmentIfItCan) {
 }
 
 TEST(Shebang, AKnownDestinationIsWrittenPlainly) {
-  Relocation relocation = relocation_from("/opt/env");
-  relocation.mode = Relocation::Mode::ordinary;
+  relocate::Relocation relocation = relocation_from("/opt/env");
+  relocation.mode = relocate::Relocation::Mode::ordinary;
   relocation.replacement = "/srv/py";
   EXPECT_EQ(relocated("#!/opt/env/bin/python -E\n", kProgram, relocation),
             "#!/srv/py/bin/python -E\n");

@@ -15,11 +15,11 @@ std::string output_in_new_root(const std::string& body, const std::string& comma
 }  // namespace
 
 TEST(TextForms, PlainTextGetsTheAnchorAndARecordOfIt) {
-  const Rewrite rewrite =
-      relocate_file("a /opt/env/x /opt/env2 /opt/env", {"etc/a.conf"}, relocation_from("/opt/env"));
+  const relocate::Rewrite rewrite = relocate::relocate_file(
+      "a /opt/env/x /opt/env2 /opt/env", {"etc/a.conf"}, relocation_from("/opt/env"));
   EXPECT_EQ(apply_patches("a /opt/env/x /opt/env2 /opt/env", rewrite.patches),
             "a /proc/self/fd/900/x /opt/env2 /proc/self/fd/900");
-  EXPECT_THAT(rewrite.anchors, ElementsAre(AnchorSpan{0, 49, 0, {{2, 17}, {32, 17}}}));
+  EXPECT_THAT(rewrite.anchors, ElementsAre(archive::AnchorSpan{0, 49, 0, {{2, 17}, {32, 17}}}));
 }
 
 TEST(TextForms, AFileAsItsPackageShippedItIsLeftAlone) {
@@ -68,15 +68,15 @@ TEST(TextForms, AnActivationScriptUsesCondaPrefix) {
 
 TEST(TextProperty, ALargeTextGivesTheSameResultAsAWholeOne) {
   std::mt19937 random(3);
-  const Relocation relocation = relocation_from("/opt/env");
+  const relocate::Relocation relocation = relocation_from("/opt/env");
   for (int round = 0; round < 12; ++round) {
     std::string text(2'200'000, ' ');
     text.replace((1 << 20) - static_cast<std::size_t>(round), 10, "/opt/env/a");
     for (int count = 0; count < 50; ++count)
       text.replace(random() % 2'000'000, 9, count % 2 ? "/opt/env " : "/opt/env2");
-    const Rewrite whole = relocate_file(text, {"a.txt"}, relocation);
-    const Rewrite streamed =
-        *relocate_large_text(reader_of(text), text.size(), {"a.txt"}, relocation);
+    const relocate::Rewrite whole = relocate::relocate_file(text, {"a.txt"}, relocation);
+    const relocate::Rewrite streamed =
+        *relocate::relocate_large_text(reader_of(text), text.size(), {"a.txt"}, relocation);
     ASSERT_THAT(whole.patches, SizeIs(26));
     ASSERT_TRUE(streamed.patches == whole.patches && streamed.anchors == whole.anchors);
     ASSERT_TRUE(replace_all(apply_patches(text, whole.patches), kAnchor, "/opt/env") == text);

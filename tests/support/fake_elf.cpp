@@ -34,7 +34,7 @@ std::string FakeElf::bytes() const {
   const std::size_t interpreter_at = kStringsAt + add_string("end") + 4;
   add_string(interpreter);
   std::string needs;
-  for (const VersionNeed& need : versions) {
+  for (const elf::VersionNeed& need : versions) {
     needs += raw(
         Elf64_Verneed{1, 1, add_string(need.library), 16, &need == &versions.back() ? 0U : 32U});
     needs += raw(Elf64_Vernaux{0, 0, 2, add_string(need.version), 0});

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "base/elf.hpp"
+#include "elf/file.hpp"
 
 namespace envpack::test {
 
@@ -16,7 +16,7 @@ struct FakeElf {
   std::size_t nuls_after_search_path = 0;
   std::string interpreter;
   std::string soname;
-  std::vector<VersionNeed> versions;
+  std::vector<elf::VersionNeed> versions;
   std::string data;      ///< At the end of the loaded segment.
   std::string unloaded;  ///< After it, as debug sections are.
   Elf64_Half machine = EM_X86_64;

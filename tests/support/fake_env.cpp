@@ -5,6 +5,7 @@
 #include "archive/manifest.hpp"
 #include "base/entry_path.hpp"
 #include "base/text.hpp"
+#include "source/source.hpp"
 
 namespace envpack::test {
 
@@ -46,6 +47,11 @@ FakeEnv& FakeEnv::remove(const std::string& path) {
   return *this;
 }
 
+plan::Plan FakeEnv::planned() const {
+  Progress silent;
+  return plan::make_plan(source::open({prefix_}, silent)->scan(), {}, silent);
+}
+
 PackResult FakeEnv::pack(PackOptions options) const {
   if (options.prefix.empty()) options.prefix = prefix_;
   if (options.output.empty()) {
@@ -77,7 +83,8 @@ std::vector<Finding> FakeEnv::problems(PackOptions options) const {
 }
 
 std::string anchor_of(const fs::path& root) {
-  return anchor_path(parse_manifest(read_file(root / ".envpack/manifest.json")).anchor);
+  return archive::anchor_path(
+      archive::parse_manifest(read_file(root / ".envpack/manifest.json")).anchor);
 }
 
 }  // namespace envpack::test

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "envpack/pack.hpp"
+#include "plan/plan.hpp"
 #include "support/fake_elf.hpp"
 #include "support/scratch.hpp"
 
@@ -29,6 +30,8 @@ class FakeEnv {
   FakeEnv& relocated_file(const std::string& path, std::string_view content);
   FakeEnv& remove(const std::string& path);
 
+  /// The plan for packing it.
+  plan::Plan planned() const;
   /// Packs this environment. The output is out.tar.gz beside it, and is replaced, unless named.
   PackResult pack(PackOptions options = {}) const;
   /// Packs, and unpacks with GNU tar, which must have nothing to say. Returns the new root.

@@ -1,4 +1,4 @@
-"""Asking a worker whether its environment works. The checks are in e2e/jobs/probes.py."""
+"""Asking a worker whether its environment works. The checks are in jobs/probes.py."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ from pathlib import Path
 from support.process import Arg
 from support.worker import Worker
 
-PROBES_SCRIPT = Path(__file__).resolve().parents[1] / "e2e/jobs/probes.py"
+PROBES_SCRIPT = Path(__file__).resolve().parents[1] / "jobs/probes.py"
 
 # For any Python from 3.9.
 STANDARD_LIBRARY = ("certificates", "time_zones", "sysconfig_paths", "curses_terminal", "tcl")

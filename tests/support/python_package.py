@@ -5,7 +5,7 @@ import sys
 
 from support.envpack import REPOSITORY
 
-PACKAGE_PATH = REPOSITORY / "src/python"
+PACKAGE_PATH = REPOSITORY / "python"
 
 sys.path.insert(0, str(PACKAGE_PATH))
 envpack = importlib.import_module("envpack")

@@ -12,7 +12,7 @@ from support.demo_wheel import CHECKSUM
 from support.process import require_program, run
 from support.worker import Worker
 
-SURVEY = Path(__file__).resolve().parents[1] / "e2e/jobs/survey.py"
+SURVEY = Path(__file__).resolve().parents[1] / "jobs/survey.py"
 
 _LIBRARIES = ("libssl", "libcrypto", "libsqlite3", "libffi", "libdeflate")
 _DATA = (

@@ -51,8 +51,8 @@ std::string deflated(std::string_view bytes, int window_bits) {
 }
 
 std::string filtered(std::string_view bytes, int filter) {
-  const std::unique_ptr<archive, decltype(&archive_write_free)> writer(archive_write_new(),
-                                                                       archive_write_free);
+  const std::unique_ptr<::archive, decltype(&archive_write_free)> writer(archive_write_new(),
+                                                                         archive_write_free);
   const std::unique_ptr<archive_entry, decltype(&archive_entry_free)> entry(archive_entry_new(),
                                                                             archive_entry_free);
   std::string output(2 * bytes.size() + 4096, '\0');
@@ -150,15 +150,18 @@ TestArchive TestArchive::directory(const std::string& path, std::uint32_t mode) 
 }
 
 TestArchive TestArchive::with_manifest(const std::string& destination) const {
-  const Manifest manifest{{"conda", "linux-x86_64", "3.11"}, "environment", 0, destination};
-  const TestArchive copy = file(std::string(kManifestPath), format_manifest(manifest));
+  const archive::Manifest manifest{
+      {"conda", "linux-x86_64", "3.11"}, "environment", 0, destination};
+  const TestArchive copy =
+      file(std::string(archive::kManifestPath), archive::format_manifest(manifest));
   std::string digests;
   for (const TestEntry& entry : copy.entries_) {
     DigestStream digest;
     digest.update(entry.content);
-    if (entry.kind == Kind::file) digests += format_digest_line(entry.path, digest.finish());
+    if (entry.kind == Kind::file)
+      digests += archive::format_digest_line(entry.path, digest.finish());
   }
-  return copy.file(std::string(kDigestsPath), digests);
+  return copy.file(std::string(archive::kDigestsPath), digests);
 }
 
 std::string TestArchive::tar() const {

@@ -136,13 +136,14 @@ TEST_F(Confinement, FixPrefixDoesNotWriteItsNoteThroughALinkToAPipe) {
   const std::string pipe = outside_ + "/pipe";
   ASSERT_EQ(::mkfifo(pipe.c_str(), 0600), 0);
   const File listener = File::open(pipe);
-  write_file(archive_, TestArchive::python()
-                           .file(".envpack/manifest.json", format_manifest({.anchor = 900}))
-                           .file(".envpack/digests", "")
-                           .link(".envpack/anchors", "../other/anchors")
-                           .file("other/anchors", "")
-                           .link("other/roots", pipe)
-                           .tar());
+  write_file(archive_,
+             TestArchive::python()
+                 .file(".envpack/manifest.json", archive::format_manifest({.anchor = 900}))
+                 .file(".envpack/digests", "")
+                 .link(".envpack/anchors", "../other/anchors")
+                 .file("other/anchors", "")
+                 .link("other/roots", pipe)
+                 .tar());
   EXPECT_THAT(error_of([&] {
                 unpack({archive_, home_ / "out", true}, silent_);
               }),

@@ -1,6 +1,6 @@
 // The rules about what is in the environment.
 #include "base/text.hpp"
-#include "relocate/bytecode.hpp"
+#include "python/bytecode.hpp"
 #include "validate/rule_table.hpp"
 
 namespace envpack::test {
@@ -86,7 +86,8 @@ std::vector<Rule> content_rules() {
   const auto compiled = [&](std::uint32_t time, const char* source) {
     const std::string header =
         "\xA7\r\r\n" + to_little_endian(0, 4) + to_little_endian(time, 4) + to_little_endian(1, 4);
-    return env.file(pyc, time != 0 ? header : BytecodeHeader::parse(header)->restamped("x", 0))
+    return env
+        .file(pyc, time != 0 ? header : python::BytecodeHeader::parse(header)->restamped("x", 0))
         .file("lib/python3.11/a.py", source);
   };
   const TestArchive timed = compiled(TestEntry::kTime, "x");

@@ -25,10 +25,10 @@ std::vector<std::string> answers_to_manifest(const std::string& text) {
 }  // namespace
 
 TEST(ManifestFormat, ANewerOneIsNamedWhateverElseItHolds) {
-  EXPECT_THAT(answers_to_manifest(fmt::format(R"({{"format": {}}})", kManifestFormat + 1)),
+  EXPECT_THAT(answers_to_manifest(fmt::format(R"({{"format": {}}})", archive::kManifestFormat + 1)),
               Each(fmt::format("cannot read .envpack/manifest.json: it has format {}, and envpack "
                                "{} reads formats up to {}",
-                               kManifestFormat + 1, version(), kManifestFormat)));
+                               archive::kManifestFormat + 1, version(), archive::kManifestFormat)));
 }
 
 TEST(ManifestFormat, TextThatIsNoJsonObjectIsRefused) {
@@ -49,7 +49,7 @@ TEST(ManifestFormat, ADamagedFieldIsNamed) {
                                                         {"packages", "null"},
                                                         {"variables", R"({"A;B": ""})"},
                                                         {"path", "[1]"}}) {
-    auto json = nlohmann::json::parse(format_manifest({}));
+    auto json = nlohmann::json::parse(archive::format_manifest({}));
     json[name] = nlohmann::json::parse(value);
     EXPECT_THAT(answers_to_manifest(json.dump()),
                 Each("cannot read .envpack/manifest.json: its field '" + name +
@@ -89,13 +89,14 @@ TEST_P(KeptArchive, IsRepairedWithItsVariablesAndAnchors) {
   const fs::path repaired = scratch_ / "repaired.tar.gz";
   EXPECT_EQ(count(pack({.prefix = archive_, .output = repaired}).findings, Severity::error), 0U);
   unpack({repaired, root_, true}, silent_);
-  const Manifest manifest = parse_manifest(read_file(root_ / ".envpack/manifest.json"));
+  const archive::Manifest manifest =
+      archive::parse_manifest(read_file(root_ / ".envpack/manifest.json"));
   EXPECT_EQ(manifest.activation.variables.at("DEMO_DATA"), "\1/share/demo");
   EXPECT_THAT(manifest.activation.path, ElementsAre("\1/bin"));
   EXPECT_EQ(read_file(root_ / "etc/demo.conf"), "data = " + root_.string() + "/share/demo\n");
   EXPECT_THAT(read_file(root_ / "lib/libdemo.so"), HasSubstr(root_.string() + "/"));
 }
 
-INSTANTIATE_TEST_SUITE_P(OfEachFormat, KeptArchive, Range(1, kManifestFormat + 1));
+INSTANTIATE_TEST_SUITE_P(OfEachFormat, KeptArchive, Range(1, archive::kManifestFormat + 1));
 
 }  // namespace envpack::test

@@ -12,8 +12,8 @@ namespace {
 
 /// The names, link targets and contents that libarchive gets, going from start to end.
 std::map<std::string, std::string> contents_by_libarchive(std::string_view bytes) {
-  const std::unique_ptr<archive, decltype(&archive_read_free)> reader(archive_read_new(),
-                                                                      archive_read_free);
+  const std::unique_ptr<::archive, decltype(&archive_read_free)> reader(archive_read_new(),
+                                                                        archive_read_free);
   archive_read_support_filter_gzip(reader.get());
   archive_read_support_filter_zstd(reader.get());
   archive_read_support_format_tar(reader.get());

@@ -60,7 +60,7 @@ TEST(Reading, FillsTheHolesOfASparseFile) {
            tar -Scf gnu.tar a; tar --format=posix -Scf posix.tar a)",
         {scratch.path().string()});
   for (const char* name : {"gnu.tar", "posix.tar"}) {
-    const auto reader = ArchiveReader::open(scratch / name);
+    const auto reader = archive::Reader::open(scratch / name);
     ASSERT_TRUE(reader->next());
     std::string content;
     for (std::string_view block; !(block = reader->read()).empty();) content += block;

@@ -1,0 +1,63 @@
+#pragma once
+
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "base/entry.hpp"
+#include "base/entry_path.hpp"
+#include "base/file.hpp"
+
+namespace envpack {
+
+/// Entries in bytewise order of path, each path once, and each with its parent directories.
+/// Adding or erasing invalidates pointers to entries.
+class Tree {
+ public:
+  /// `root` is the directory on disk that holds the entries with no source of their own.
+  explicit Tree(fs::path root = {}) : root_(std::move(root)) {}
+  const fs::path& root() const { return root_; }
+  std::string source_of(const Entry& entry) const {
+    return entry.source.empty() ? root_.string() + "/" + entry.path : entry.source;
+  }
+  /// The content of a file of metadata. Empty if there is none, or its link leaves the tree.
+  std::string read(std::string_view path) const;
+
+  /// A new entry replaces whatever has its path, with all below it unless both are directories.
+  /// Among the new ones, the last wins.
+  void add(std::vector<Entry> entries);
+  void add(Entry entry);
+  /// Also erases what lies below an erased directory. Returns how many went.
+  std::size_t erase_if(const std::function<bool(const Entry&)>& condition);
+
+  const Entry* find(std::string_view path) const;
+  Entry* find(std::string_view path);
+  /// Null unless there is a symlink at that path.
+  const std::string* link_target(std::string_view path) const;
+  Resolution resolve(std::string_view path) const;
+  /// What a path leads to, through any links that stay inside.
+  const Entry* follow(std::string_view path) const;
+  /// Everything below a directory, at any depth.
+  std::span<const Entry> under(std::string_view directory) const;
+  std::vector<const Entry*> children(std::string_view directory) const;
+
+  std::size_t size() const { return entries_.size(); }
+  const Entry& operator[](std::size_t index) const { return entries_[index]; }
+  std::size_t index_of(const Entry& entry) const {
+    return static_cast<std::size_t>(&entry - entries_.data());
+  }
+  auto begin() const { return entries_.begin(); }
+  auto end() const { return entries_.end(); }
+  /// For changing anything but paths.
+  auto begin() { return entries_.begin(); }
+  auto end() { return entries_.end(); }
+
+ private:
+  std::size_t erase_marked(const std::vector<bool>& marked);
+  void mark_below(std::string_view directory, std::vector<bool>& marked) const;
+
+  fs::path root_;
+  std::vector<Entry> entries_;
+};
+
+}  // namespace envpack

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace envpack::elf {
+
+/// Linux on one kind of CPU. It is read from an environment's files, and need not be this
+/// machine's.
+struct Platform {
+  /// From what `uname -m`, conda, Docker or Debian call it. Nothing for an unknown name.
+  static std::optional<Platform> parse(std::string_view name);
+
+  /// As `uname -m` spells it.
+  std::string cpu() const;
+  /// Such as "linux-x86_64".
+  std::string name() const { return "linux-" + cpu(); }
+  bool operator==(const Platform&) const = default;
+
+  std::uint16_t machine = 0;  ///< EM_*
+  bool is_64_bit = true;
+  bool is_big_endian = false;
+};
+
+}  // namespace envpack::elf

@@ -1,0 +1,125 @@
+#include "elf/strip.hpp"
+
+#include <algorithm>
+#include <bit>
+#include <cstring>
+
+#include "base/text.hpp"
+
+#ifndef SHF_COMPRESSED  // glibc 2.17 lacks it.
+#define SHF_COMPRESSED (1 << 11)
+#endif
+
+namespace envpack::elf {
+namespace {
+
+struct Range {
+  std::uint64_t begin;
+  std::uint64_t end;
+};
+
+/// For a file whose class and byte order are those of the structures.
+template <typename Row>
+Patch patch_of_rows(std::uint64_t offset, const std::vector<Row>& rows) {
+  const std::size_t size = rows.size() * sizeof(Row);
+  return {offset, size, std::string(reinterpret_cast<const char*>(rows.data()), size)};
+}
+
+bool is_strippable(const Elf64_Ehdr& header, std::uint64_t size) {
+  return std::endian::native == std::endian::little &&
+         std::memcmp(header.e_ident, ELFMAG "\2\1", 6) == 0 &&
+         (header.e_type == ET_DYN || header.e_type == ET_EXEC) && header.e_phoff == sizeof header &&
+         header.e_phentsize == sizeof(Elf64_Phdr) && header.e_shentsize == sizeof(Elf64_Shdr) &&
+         header.e_shstrndx < header.e_shnum && header.e_shoff < size;
+}
+
+/// Empties the debug sections' headers, and returns the stretches of the file that they held.
+std::vector<Range> take_debug_ranges(std::vector<Elf64_Shdr>& sections, std::string_view names) {
+  std::vector<Range> ranges;
+  for (Elf64_Shdr& section : sections) {
+    const std::string_view name =
+        names.substr(std::min<std::size_t>(section.sh_name, names.size()));
+    if (!name.starts_with(".debug_") || (section.sh_flags & SHF_ALLOC) != 0 ||
+        section.sh_type != SHT_PROGBITS)
+      continue;
+    if (!ranges.empty() && section.sh_offset == ranges.back().end) {
+      ranges.back().end += section.sh_size;
+    } else {
+      ranges.push_back({section.sh_offset, section.sh_offset + section.sh_size});
+    }
+    section.sh_size = 0;
+    section.sh_flags &= ~std::uint64_t{SHF_COMPRESSED};
+  }
+  return ranges;
+}
+
+}  // namespace
+
+std::vector<Patch> strip_debug_sections(const ReadAt& read, std::uint64_t size) {
+  const auto tables = Tables::of(read);
+  if (!tables || !is_strippable(tables->header(), size)) return {};
+  Elf64_Ehdr header = tables->header();
+  std::vector<Elf64_Phdr> segments = tables->segments();
+  std::vector<Elf64_Shdr> sections = tables->sections();
+  if (segments.size() != header.e_phnum || sections.size() != header.e_shnum) return {};
+  const Elf64_Shdr& names = sections[header.e_shstrndx];
+  if (names.sh_offset > size || names.sh_size > 1 << 20) return {};
+  const std::vector<Range> debug =
+      take_debug_ranges(sections, read(names.sh_offset, names.sh_size));
+
+  const std::uint64_t table_at = header.e_shoff;
+  std::vector<Range> used = {{0, header.e_phoff + segments.size() * sizeof(Elf64_Phdr)},
+                             {table_at, table_at + sections.size() * sizeof(Elf64_Shdr)}};
+  for (const Elf64_Phdr& segment : segments)
+    used.push_back({segment.p_offset, segment.p_offset + segment.p_filesz});
+  for (const Elf64_Shdr& section : sections) {
+    if (section.sh_type != SHT_NOBITS)
+      used.push_back({section.sh_offset, section.sh_offset + section.sh_size});
+  }
+  // Data after the last known byte is a payload that the program may find by its offset. patchelf
+  // leaves NULs there.
+  const std::uint64_t known = std::ranges::max(used, {}, &Range::end).end;
+  if (known < size &&
+      (size - known > 65536 || read(known, size - known).find_first_not_of('\0') != npos))
+    return {};
+
+  std::vector<Patch> patches;
+  for (const Range& range : debug) {
+    const auto overlaps = [&](const Range& other) {
+      return other.begin < other.end && other.begin < range.end && range.begin < other.end;
+    };
+    if (range.begin > range.end || range.end > size || std::ranges::any_of(used, overlaps))
+      return {};
+    used.push_back(range);
+    // A segment's offset must keep its remainder by the page size. patchelf puts its
+    // segments after the debug sections.
+    std::uint64_t alignment = 64;
+    for (const Elf64_Phdr& segment : segments) {
+      if (segment.p_offset >= range.end) alignment = std::max(alignment, segment.p_align);
+    }
+    const std::uint64_t length = range.end - range.begin;
+    if (alignment > 4 << 20) return {};
+    if (length > 0) patches.push_back({range.begin, length, std::string(length % alignment, '\0')});
+  }
+  if (patches.empty()) return {};
+
+  const auto shift = [&](std::uint64_t& offset) {
+    const std::uint64_t before = offset;
+    for (const Patch& patch : patches) {
+      if (before > patch.offset)
+        offset -= std::min<std::uint64_t>(before - patch.offset, patch.length - patch.bytes.size());
+    }
+  };
+  shift(header.e_shoff);
+  for (Elf64_Phdr& segment : segments) shift(segment.p_offset);
+  for (Elf64_Shdr& section : sections) shift(section.sh_offset);
+  patches.insert(patches.end(),
+                 {patch_of_rows(0, std::vector{header}), patch_of_rows(header.e_phoff, segments),
+                  patch_of_rows(table_at, sections)});
+  std::ranges::sort(patches, {}, &Patch::offset);
+  const auto clash = std::ranges::adjacent_find(
+      patches, [](const Patch& a, const Patch& b) { return a.end() > b.offset; });
+  return clash == patches.end() ? patches : std::vector<Patch>();
+}
+
+}  // namespace envpack::elf

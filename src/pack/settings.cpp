@@ -1,0 +1,215 @@
+#include "pack/settings.hpp"
+
+#include <fmt/format.h>
+#include <algorithm>
+#include <boost/filesystem/operations.hpp>
+#include <ctime>
+
+#include "base/cores.hpp"
+#include "base/entry_path.hpp"
+#include "base/output.hpp"
+#include "base/quote.hpp"
+#include "base/text.hpp"
+
+namespace envpack::packing {
+namespace {
+
+constexpr std::int64_t kDefaultTime = 946684800;
+constexpr std::int64_t kLatestTime = 0xFFFFFFFF;
+constexpr unsigned kMostThreads = 256;
+
+void check_alias(const std::string& alias) {
+  if (is_one_of(alias, {"", ".", ".."}) || contains(alias, '/') || printable(alias) != alias ||
+      alias.size() > 255) {
+    throw UsageError(fmt::format("cannot use '{}' as the alias", alias),
+                     "it becomes the name of one directory on the worker",
+                     "choose a plain name, such as 'environment'");
+  }
+}
+
+std::string checked_destination(std::string destination) {
+  while (destination.size() > 1 && destination.ends_with('/')) destination.pop_back();
+  if (destination == "/" || !is_safe_prefix(destination)) {
+    throw UsageError(
+        fmt::format("cannot use '{}' as the destination", destination),
+        "it is written into scripts and settings of every kind, so it must be a "
+        "directory's path with no quotes, colons or shell characters",
+        "choose a plainer path, or leave out --dest-prefix: the archive then works anywhere");
+  }
+  return destination;
+}
+
+std::optional<std::int64_t> requested_time(std::optional<std::int64_t> time) {
+  const std::string epoch = environment_variable("SOURCE_DATE_EPOCH");
+  if (!time && trim(epoch).empty()) return std::nullopt;
+  if (!time) time = parse_integer(trim(epoch));
+  if (!time || *time < 0 || *time > kLatestTime) {
+    throw UsageError(fmt::format("cannot use SOURCE_DATE_EPOCH={}", epoch),
+                     fmt::format("it must be a number of seconds from 0 to {}", kLatestTime));
+  }
+  return time;
+}
+
+std::string checked_python_prefix(const std::string& prefix) {
+  if (prefix.empty() || (prefix[0] == '/' && printable(prefix) == prefix)) return prefix;
+  throw UsageError(fmt::format("cannot use '{}' as the Python prefix", prefix),
+                   "it must be an absolute path",
+                   "give the directory that holds the nodes' bin/python, such as /usr");
+}
+
+bool names_a_format(const PackOptions& options) {
+  return !is_one_of(lowercase(options.format), {"", "infer"});
+}
+
+Format chosen_format(const PackOptions& options) {
+  const auto by_suffix = format_of_file_name(absolute_path(options.output).filename().string());
+  if (!names_a_format(options)) {
+    if (options.output.empty() || is_stream(options.output)) return Format::tar_gz;
+    if (by_suffix) return *by_suffix;
+    throw UsageError("cannot tell the format of " + options.output.string(),
+                     "its name has no suffix that envpack knows",
+                     "end the name in .tar.gz, or pass --format (no-archive for a directory)");
+  }
+  const auto format = parse_format(options.format);
+  if (!format) throw unknown_choice("format", options.format, archive::format_names());
+  return format == Format::tar_gz && by_suffix == Format::parcel ? Format::parcel : *format;
+}
+
+int chosen_level(std::optional<int> level, const archive::FormatInfo& format) {
+  if (level && (*level < 0 || *level > format.highest_level)) {
+    throw UsageError(fmt::format("cannot compress at level {}", *level),
+                     fmt::format("levels run from 0 to {}", format.highest_level));
+  }
+  return level.value_or(format.default_level);
+}
+
+std::string checked_arcroot(const std::string& arcroot) {
+  const auto path = normalize_path(arcroot);
+  if (!path || printable(*path) != *path) {
+    throw UsageError(fmt::format("cannot use '{}' as the arcroot", arcroot),
+                     "it must be a plain path inside the archive");
+  }
+  return *path;
+}
+
+/// Today's, as with conda-pack, unless the build is meant to be repeatable.
+std::string dated_version(std::optional<std::int64_t> time) {
+  const std::time_t seconds = time.value_or(std::time(nullptr));
+  std::tm parts{};
+  ::gmtime_r(&seconds, &parts);
+  return fmt::format("{}.{:02}.{:02}", parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday);
+}
+
+void check_parcel_word(const std::string& word, std::string_view option, std::string_view allowed) {
+  if (!word.empty() && std::ranges::all_of(word, [&](char c) {
+        return is_word_character(c) || contains(allowed, c);
+      }))
+    return;
+  throw UsageError(fmt::format("cannot use '{}' in a parcel's name", word),
+                   fmt::format("that part may hold only letters, digits and any of _{}", allowed),
+                   fmt::format("choose another with {}", option));
+}
+
+ParcelOptions resolve_parcel(const PackOptions& options, const std::string& environment_name,
+                             std::optional<std::int64_t> time) {
+  if (!checked_arcroot(options.arcroot).empty() || !options.dest_prefix.empty()) {
+    throw UsageError("cannot use --arcroot or --dest-prefix for a parcel",
+                     "they follow from its root, name and version");
+  }
+  ParcelOptions parcel = options.parcel;
+  if (parcel.name.empty()) parcel.name = environment_name;
+  if (parcel.version.empty()) parcel.version = dated_version(time);
+  check_parcel_word(parcel.name, "--parcel-name", ".+");
+  check_parcel_word(parcel.version, "--parcel-version", ".+-");
+  check_parcel_word(parcel.distro, "--parcel-distro", ".");
+  if (!parcel.root.starts_with('/'))
+    throw UsageError("cannot use --parcel-root " + parcel.root, "it must be an absolute path");
+  return parcel;
+}
+
+OutputSettings resolve_output(const PackOptions& options, const archive::FormatInfo& format,
+                              const std::string& name, const std::optional<ParcelOptions>& parcel) {
+  OutputSettings output{.path = options.output,
+                        .format = &format,
+                        .on_existing = options.force ? OnExisting::replace : OnExisting::refuse,
+                        .is_dry_run = options.dry_run,
+                        .max_size = options.max_size,
+                        .sbom = options.sbom};
+  output.arcroot = parcel ? parcel->name + "-" + parcel->version : checked_arcroot(options.arcroot);
+  if (output.path.empty()) {
+    // The suffix is the format as it was typed, such as "tgz".
+    const std::string suffix = names_a_format(options) ? lowercase(options.format) : "tar.gz";
+    output.path = parcel ? fmt::format("{}-{}.parcel", output.arcroot, parcel->distro)
+                         : name + (suffix.starts_with('.') ? "" : ".") + suffix;
+  }
+  const std::string& path = output.path.string();
+  output.is_stream = is_stream(path);
+  output.is_named_by_digest = contains(path, kDigestField);
+  output.needs_sha256 = options.sha256 || !options.sbom.empty() || output.is_named_by_digest;
+  if (format.container == archive::Container::directory &&
+      (output.is_stream || output.is_named_by_digest))
+    throw UsageError("cannot write a directory to " + path, "", "give --output a plain path");
+  if (contains(parent_of(path), kDigestField))
+    throw UsageError("cannot write " + path, "{digest} may stand only in the file's own name");
+  if (!options.sbom.empty() && absolute_path(options.sbom) == absolute_path(path))
+    throw UsageError("cannot write both the archive and --sbom to " + path);
+  return output;
+}
+
+}  // namespace
+
+Settings resolve(const PackOptions& options) {
+  if (options.alias) check_alias(*options.alias);
+  const std::string python_prefix = checked_python_prefix(options.python_prefix);
+  cluster::Description cluster = cluster::resolve(options.cluster);
+  // Links in a zip were asked for, so they are a problem only for a cluster that was named.
+  if (options.zip_symlinks && !cluster.is_named) cluster.ignore.push_back(Code::zip_symlink);
+  const unsigned threads =
+      std::min(options.threads == 0 ? usable_cores() : options.threads, kMostThreads);
+  const archive::FormatInfo& format = archive::info_of(chosen_format(options));
+  const int level = chosen_level(options.compress_level, format);
+  const std::optional<std::int64_t> time = requested_time(options.time);
+
+  const fs::path location = source::locate_environment(options.prefix, options.name);
+  if (options.output.empty() && is_file(location)) {
+    throw UsageError("cannot repair " + location.string() + " in place", "",
+                     "name the new archive with --output");
+  }
+  std::string name = location.filename().string();
+  if (name.starts_with('.')) name.erase(0, 1);
+  std::optional<ParcelOptions> parcel;
+  if (format.format == Format::parcel) parcel = resolve_parcel(options, name, time);
+  const OutputSettings output = resolve_output(options, format, name, parcel);
+  const std::string destination = checked_destination(
+      parcel ? (absolute_path(parcel->root) / output.arcroot).string() : options.dest_prefix);
+  // Beside the output, since /tmp may be small.
+  const fs::path scratch = options.dry_run || output.is_stream
+                               ? fs::temp_directory_path()
+                               : absolute_path(output.path).parent_path();
+  // Those who nest an environment, as conda-pack's users do, name it by the file: ./env.zip/env.
+  const char* default_alias = output.arcroot.empty() || output.is_stream ? "environment" : "";
+
+  return {
+      source::Request{.location = location,
+                      .is_thin = !python_prefix.empty(),
+                      .for_archive = {false, options.trust, options.trust || options.compile},
+                      .scratch_directory = scratch,
+                      .threads = threads},
+      plan::Options{
+          .filters = options.filters,
+          .exclude_packages = options.exclude_packages,
+          .slim = options.slim,
+          .compile = options.compile,
+          .embed_editables = !options.ignore_editable_packages,
+          .copy_links = format.container == archive::Container::zip && !options.zip_symlinks,
+          .python_prefix = python_prefix,
+          .alias = options.alias.value_or(default_alias),
+          .destination = destination,
+          .parcel = parcel,
+          .output = output.path,
+          .threads = threads},
+      archive::WriterOptions{level, time.value_or(kDefaultTime), options.zip_64, scratch, threads},
+      output, std::move(cluster)};
+}
+
+}  // namespace envpack::packing

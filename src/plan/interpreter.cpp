@@ -1,0 +1,82 @@
+// The passes that concern the environment's own Python.
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <unistd.h>
+#include <cerrno>
+
+#include "base/text.hpp"
+#include "elf/file.hpp"
+#include "plan/passes.hpp"
+#include "python/bytecode.hpp"
+
+namespace envpack::plan {
+namespace {
+
+/// That of the interpreter, or else of the first program in bin.
+std::optional<elf::Platform> find_platform(const Plan& plan) {
+  std::vector<const Entry*> programs = {plan.tree.find(plan.python.executable)};
+  if (programs[0] == nullptr) programs = plan.tree.children("bin");
+  for (const Entry* entry : programs) {
+    if (entry->type != EntryType::file || entry->content) continue;
+    const fs::path source = plan.tree.source_of(*entry);
+    // If it is not excluded, packing it will say why it cannot be read.
+    if (::faccessat(AT_FDCWD, source.c_str(), R_OK, AT_EACCESS) != 0 && errno == EACCES) continue;
+    if (const auto info = elf::parse(source)) return info->platform;
+  }
+  return std::nullopt;
+}
+
+Command command_for(const Plan& plan, const source::Installation& installed) {
+  if (!installed.may.run_python) return {};
+  if (plan.python.is_on_node) {
+    const auto own = real_path(installed.tree.root() / "bin/python");
+    return own ? Command{{own->string()}} : Command();
+  }
+  Command command{{plan.tree.source_of(*plan.tree.find(plan.python.executable))}};
+  if (installed.base && installed.base->prefix != "/usr")
+    command.variables = {"LD_LIBRARY_PATH=" + (installed.base->prefix / "lib").string()};
+  return command;
+}
+
+}  // namespace
+
+std::string find_python(Plan& plan, const source::Installation& installed) {
+  const python::Layout layout = python::find_layout(plan.tree);
+  const bool is_on_node = installed.venv && !installed.base;
+  const Entry* file = plan.tree.follow(layout.interpreter);
+  if (is_on_node || (file != nullptr && file->type == EntryType::file)) {
+    plan.python = {layout, plan.tree.resolve(layout.interpreter).path, is_on_node};
+    plan.python.command = command_for(plan, installed);
+  }
+  plan.platform = find_platform(plan);
+  return fmt::format("{}, for {}", plan.python.executable.empty() ? "none" : plan.python.executable,
+                     plan.platform ? plan.platform->name() : "any platform");
+}
+
+std::string complete_interpreter(Plan& plan) {
+  Entry* executable = plan.tree.find(plan.python.executable);
+  if (executable == nullptr) return "it is excluded";
+  executable->executable = true;
+  if (plan.tree.find("bin/python") != nullptr) return "bin/python is there";
+  plan.tree.add(Entry::symlink("bin/python", relative_path("bin", plan.python.executable)));
+  return "added bin/python";
+}
+
+std::string add_missing_bytecode(Plan& plan) {
+  std::vector<Entry> missing;
+  for (const Entry& entry : plan.tree) {
+    const bool importable =
+        is_under(entry.path, plan.python.stdlib) || contains(entry.path, "/site-packages/");
+    if (entry.type != EntryType::file || !entry.path.ends_with(".py") || !importable) continue;
+    std::string path = python::bytecode_path(entry.path, *plan.python.version);
+    const Entry* cache = plan.tree.find(parent_of(path));
+    if (plan.tree.find(path) == nullptr &&
+        (cache == nullptr || cache->type == EntryType::directory))
+      missing.push_back({.path = std::move(path), .to_compile = true});
+  }
+  const std::size_t count = missing.size();
+  plan.tree.add(std::move(missing));
+  return counted(count, "source") + " to compile";
+}
+
+}  // namespace envpack::plan

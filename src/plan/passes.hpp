@@ -1,0 +1,49 @@
+#pragma once
+
+#include "plan/plan.hpp"
+#include "plan/selection.hpp"
+
+// The passes, in the order in which make_plan() runs them. Each changes the plan, and returns what
+// it decided in words, for `pack -v`.
+namespace envpack::plan {
+
+/// Adds the executable and the standard library of a venv's base.
+std::string add_base_python(Plan& plan, const source::Installation& installed, unsigned threads);
+/// Instead links a venv to the Python that every node has at `prefix`.
+std::string link_to_node_python(Plan& plan, const python::Venv& venv, const std::string& prefix);
+std::string list_packages(Plan& plan);
+/// Makes each link that leads into the environment relative, however it gets there. With
+/// `may_read_outside`, also replaces by its content a link to the interpreter, and each link to a
+/// package's own file in a package cache (conda's soft links, uv's symlink mode). Any other link
+/// that leaves is kept: following it could ship somebody's private file.
+std::string resolve_links(Plan& plan, bool may_read_outside);
+std::string find_python(Plan& plan, const source::Installation& installed);
+/// Turns each editable install into an ordinary one: its importable packages join site-packages,
+/// and what pointed at them goes. Throws, naming the package, if its code cannot be told apart.
+std::string embed_editables(Plan& plan, unsigned threads);
+std::string capture_activation(Plan& plan, const source::Installation& installed);
+/// Drops the output itself, an earlier pack's additions, and paths that repeat a build prefix.
+std::string drop_leftovers(Plan& plan, const source::Installation& installed,
+                           const fs::path& output);
+/// Drops the links that only give Python another name, whose copies would double a zip:
+/// lib/python3.1, a venv's lib64, and 3.14's interpreter with a name outside ASCII.
+std::string drop_needless_aliases(Plan& plan, const std::optional<python::Base>& base);
+/// Adds the shared libraries that the selected files load from outside, and the data that those
+/// read: certificates, time zones, terminal descriptions and Tcl's scripts.
+std::string bundle_system_files(Plan& plan, const python::Base& base, const Selection& selection,
+                                unsigned threads);
+/// Makes sure that bin/python exists and can be run.
+std::string complete_interpreter(Plan& plan);
+std::string choose_anchor(Plan& plan);
+/// Java unpacks a zip's links as text files, so each is replaced by what it leads to. One that
+/// leads nowhere, or round in a circle, is reported.
+std::string copy_links(Plan& plan);
+std::string add_parcel_files(Plan& plan, const ParcelOptions& parcel);
+std::string add_missing_bytecode(Plan& plan);
+/// Adds the manifest, the start-up hook, the activation scripts and conda-unpack.
+std::string add_runtime_files(Plan& plan, const std::string& alias);
+
+/// Whether an entry is envpack's own: a staged output, or what add_runtime_files() makes anew.
+bool is_from_earlier_pack(const Entry& entry, const Plan& plan);
+
+}  // namespace envpack::plan

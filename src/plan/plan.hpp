@@ -1,0 +1,65 @@
+#pragma once
+
+#include "base/process.hpp"
+#include "elf/patchelf.hpp"
+#include "elf/platform.hpp"
+#include "envpack/pack.hpp"
+#include "python/layout.hpp"
+#include "relocate/relocation.hpp"
+#include "source/installation.hpp"
+
+namespace envpack::plan {
+
+struct Options {
+  std::vector<Filter> filters;
+  std::vector<std::string> exclude_packages;
+  bool slim = false;
+  bool compile = false;
+  bool embed_editables = true;
+  bool copy_links = false;
+  std::string python_prefix;  ///< Of the nodes' Python, for a thin venv.
+  std::string alias;
+  std::string destination;
+  std::optional<ParcelOptions> parcel;
+  fs::path output;
+  unsigned threads = 1;
+};
+
+/// The Python that the archive will run. All empty if it has none.
+struct Python : python::Layout {
+  std::string executable;  ///< What the interpreter's name leads to, such as "bin/python3.11".
+  /// A thin venv has only a link to the executable, and no standard library.
+  bool is_on_node = false;
+  /// Starts it on this machine. No arguments if that is not allowed.
+  Command command;
+
+  std::string site_packages() const { return stdlib + "/site-packages"; }
+};
+
+/// What will be written: every decision that can be made without reading all of the files.
+struct Plan {
+  source::Kind kind;
+  Tree tree;  ///< An entry's `package` is an index in `packages`.
+  relocate::PrefixMatcher build_prefixes;
+  std::vector<conda::Record> records;
+  std::vector<Package> packages;
+  std::optional<elf::Platform> platform;
+  Python python;
+  archive::Activation activation;
+  int anchor = 0;  ///< 0 if there is a destination instead.
+  std::string destination;
+  std::map<std::string, elf::SearchPath, std::less<>> search_paths;  ///< New ones, by entry.
+
+  // For the report.
+  std::vector<Bundled> bundled;
+  std::vector<Saving> savings;  ///< Without that of debug sections, which only reading tells.
+  std::vector<Finding> findings;
+
+  Environment environment() const;
+  /// It refers to this plan.
+  relocate::Relocation relocation() const;
+};
+
+Plan make_plan(const source::Installation& installed, const Options& options, Progress& progress);
+
+}  // namespace envpack::plan

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "archive/manifest.hpp"
+#include "archive/unpacked_tree.hpp"
+#include "envpack/environment.hpp"
+#include "python/layout.hpp"
+#include "validate/facts.hpp"
+
+namespace envpack::validation {
+
+using Node = archive::UnpackedTree::Node;
+
+/// An archive as it would be once unpacked, and the environment that this holds.
+class Contents : public archive::UnpackedTree {
+ public:
+  /// `facts` must outlive it.
+  explicit Contents(const Facts& facts);
+
+  const std::optional<archive::Manifest>& manifest() const { return manifest_; }
+  /// What is wrong with the entries themselves: unsafe, repeated or out of order.
+  const std::vector<Finding>& findings() const { return findings_; }
+
+  /// The Python of the installation at `prefix` in the archive. Its paths start from there.
+  python::Layout python_at(std::string_view prefix) const;
+  /// The path in the archive by which its Python is best started. Empty if it has none.
+  std::string interpreter() const;
+  /// From envpack's manifest, or else from the files.
+  Environment environment() const;
+
+ private:
+  std::optional<archive::Manifest> manifest_;
+  std::vector<Finding> findings_;
+};
+
+/// For a node of Contents that has an entry.
+const EntryFacts& facts_of(const Node& node);
+/// For any node of Contents.
+const ContentFacts& content_of(const Node& node);
+
+}  // namespace envpack::validation

@@ -1,0 +1,89 @@
+#include "validate/explain.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+
+namespace envpack::validation {
+namespace {
+
+/// Causes of an error number that no archive can show.
+constexpr std::pair<std::string_view, std::string_view> kOtherCauses[] = {
+    {"error=13", "The node's local directories are on a file system mounted noexec."},
+    {"error=2",
+     "The job has no --archives, or a later one replaced it; or the master is local[N], where "
+     "./ALIAS does not exist."},
+};
+
+/// Whether `text` holds `part`, and not merely a longer number that starts like it.
+bool mentions(std::string_view text, std::string_view part) {
+  for (auto at = text.find(part); at != npos; at = text.find(part, at + 1)) {
+    const std::string_view after = text.substr(at + part.size());
+    if (after.empty() || !is_digit(after[0]) || !is_digit(part.back())) return true;
+  }
+  return false;
+}
+
+/// A line of a log is searched for by its error number, if it has one.
+std::string search_key(const std::string& query) {
+  const std::size_t at = query.find("error=");
+  return at == npos ? query : query.substr(at, query.find_first_not_of("0123456789", at + 6) - at);
+}
+
+/// Without numbers and single letters, which in a symptom stand for what varies.
+std::vector<std::string> fixed_words(std::string_view text) {
+  std::string letters = lowercase(text);
+  std::ranges::replace_if(
+      letters, [](char c) { return c < 'a' || c > 'z'; }, ' ');
+  std::vector<std::string> found;
+  for (const std::string_view word : words(letters)) {
+    if (word.size() > 1) found.emplace_back(word);
+  }
+  return found;
+}
+
+/// The number of words in the symptom's longest phrase that the line holds in order. A real line
+/// has paths and versions between them.
+std::size_t likeness(std::string_view symptom, const std::vector<std::string>& line) {
+  const std::string phrases = replace_all(symptom, ";", ",");
+  std::size_t best = 0;
+  for (const std::string_view phrase : split(phrases, ',')) {
+    const std::vector<std::string> wanted = fixed_words(phrase);
+    std::size_t found = 0;
+    for (const std::string& word : line) {
+      if (found < wanted.size() && word == wanted[found]) ++found;
+    }
+    // "error=2" has only the word "error", which says nothing.
+    if (found == wanted.size() && !contains(phrase, "error=")) best = std::max(best, found);
+  }
+  return best;
+}
+
+/// Those whose symptom holds the key, or else those whose symptom is most like it.
+std::vector<Finding> findings_that_show(const std::string& key) {
+  const std::vector<std::string> line = fixed_words(key);
+  std::vector<Finding> findings;
+  std::size_t best = 1;
+  for (const CodeInfo& info : all_codes()) {
+    const bool holds_key = key.empty() || mentions(lowercase(info.symptom), key);
+    const std::size_t score = holds_key ? npos : likeness(info.symptom, line);
+    if (score > best) findings.clear();
+    best = std::max(best, score);
+    if (score == best) findings.push_back({info.code});
+  }
+  return findings;
+}
+
+}  // namespace
+
+Explanation explain(const std::string& query) {
+  if (const auto code = parse_code(query)) return {{{*code}}};
+  const std::string key = search_key(query);
+  Explanation explanation{findings_that_show(key)};
+  for (const auto& [message, cause] : kOtherCauses) {
+    if (message == key) explanation.other_cause = cause;
+  }
+  return explanation;
+}
+
+}  // namespace envpack::validation

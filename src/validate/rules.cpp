@@ -1,0 +1,96 @@
+#include "validate/rules.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <algorithm>
+
+#include "base/text.hpp"
+
+namespace envpack::validation {
+namespace {
+
+/// How grave a finding is if the user has chosen what causes it.
+std::optional<Severity> severity_if_deliberate(const Finding& finding, const RuleContext& context) {
+  const cluster::Description& cluster = context.job.cluster;
+  if (finding.code == Code::python_unsupported && cluster.spark.empty()) return Severity::warning;
+  if (cluster.is_named) return std::nullopt;
+  const bool ours = context.tree.manifest().has_value();
+  switch (finding.code) {
+    case Code::format_not_unpacked:
+    case Code::fixed_destination:
+    case Code::no_interpreter: return Severity::note;
+    case Code::suffix_mismatch: return Severity::warning;
+    case Code::interpreter_outside:
+    case Code::venv_home: return ours ? std::optional(Severity::note) : std::nullopt;
+    default: return std::nullopt;
+  }
+}
+
+}  // namespace
+
+void RuleContext::report_where(const std::function<bool(const cluster::Cluster&)>& is_hit,
+                               Finding finding) {
+  std::vector<std::string_view> hit;
+  for (const cluster::Cluster& cluster : job.cluster.clusters) {
+    if (is_hit(cluster)) hit.push_back(cluster.name);
+  }
+  if (hit.empty()) return;
+  if (hit.size() < job.cluster.clusters.size()) {
+    finding.severity = std::min(finding.severity, Severity::warning);
+    finding.detail +=
+        fmt::format("{}on {}", finding.detail.empty() ? "" : "; ", fmt::join(hit, ", "));
+  }
+  report(std::move(finding));
+}
+
+void RuleContext::report_where(cluster::Unpacker::Trait trait, Finding finding) {
+  report_where([trait](const cluster::Cluster& cluster) { return cluster.has(trait); },
+               std::move(finding));
+}
+
+cluster::Unpacker::Trait RuleContext::loses_modes() const {
+  return lowercase(facts.file_name).ends_with(".jar") ? cluster::Unpacker::loses_jar_modes
+                                                      : cluster::Unpacker::loses_zip_modes;
+}
+
+bool RuleContext::is_unpacked() const {
+  return facts.file_name.empty() ? cluster::is_unpacked(facts.format)
+                                 : cluster::unpacked_as(facts.file_name) == facts.format;
+}
+
+void waive_and_merge(std::vector<Finding>& findings, const cluster::Description& cluster) {
+  std::set<std::pair<Code, std::string>> seen;
+  std::erase_if(findings, [&](const Finding& finding) {
+    return std::ranges::count(cluster.ignore, finding.code) > 0 ||
+           !seen.emplace(finding.code, finding.path.empty() ? finding.detail : finding.path).second;
+  });
+}
+
+ValidateResult apply_rules(const Facts& facts, const Job& job) {
+  const Contents tree(facts);
+  RuleContext context{facts, tree, job};
+  ValidateResult& result = context.result;
+  result = {tree.environment(), {}, job.cluster.title, job.alias, tree.interpreter()};
+  result.requirements = {result.environment.platform, result.environment.python};
+  if (tree.manifest()) {
+    if (result.alias.empty()) result.alias = tree.manifest()->alias;
+    result.requirements.destination = tree.manifest()->destination;
+  }
+
+  if (facts.damage.empty()) {
+    for (const RuleSet* rules : kRuleSets) rules->check(context);
+  } else {
+    // Whatever seems to be missing may lie in the part that could not be read.
+    context.report({Code::corrupt_stream, "", facts.damage});
+    std::ranges::copy_if(tree.findings(), std::back_inserter(result.findings),
+                         [](const Finding& finding) { return describe(finding.code).is_safety; });
+  }
+  for (Finding& finding : result.findings) {
+    const auto lowered = job.adapts ? severity_if_deliberate(finding, context) : std::nullopt;
+    finding.severity = std::min(finding.severity, lowered.value_or(finding.severity));
+  }
+  waive_and_merge(result.findings, job.cluster);
+  return std::move(result);
+}
+
+}  // namespace envpack::validation

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <functional>
+#include <set>
+
+#include "cluster/description.hpp"
+#include "envpack/validate.hpp"
+#include "validate/contents.hpp"
+
+namespace envpack::validation {
+
+/// How the job will use the archive. See ValidateOptions.
+struct Job {
+  const cluster::Description& cluster;
+  std::string alias;
+  bool adapts = false;
+};
+
+/// What the rules look at, and where they put what they find.
+struct RuleContext {
+  const Facts& facts;
+  const Contents& tree;
+  const Job& job;
+  ValidateResult result;
+
+  /// The path in the archive that the job starts, and what that leads to, if it is a file.
+  std::string started;
+  const Node* executable = nullptr;
+  /// The executable, the libraries that it loads, and the links that lead to them.
+  std::set<const Node*> needed_to_start;
+
+  void report(Finding finding) { result.findings.push_back(std::move(finding)); }
+  /// Reports it unless it is harmless on every cluster. Where only some are hit, it names them and
+  /// is at most a warning.
+  void report_where(const std::function<bool(const cluster::Cluster&)>& is_hit, Finding finding);
+  void report_where(cluster::Unpacker::Trait trait, Finding finding);
+
+  /// The trait by which a cluster would drop this zip's modes, which depends on its suffix.
+  cluster::Unpacker::Trait loses_modes() const;
+  /// Whether a cluster hands the file to an unpacker that can read it.
+  bool is_unpacked() const;
+};
+
+/// The rules of one file, with their rows of the table of findings.
+struct RuleSet {
+  std::span<const CodeInfo> codes;
+  void (*check)(RuleContext& context);
+};
+
+// In the order in which they run.
+extern const RuleSet kLaunchRules;
+extern const RuleSet kLibraryRules;
+extern const RuleSet kUnpackRules;
+extern const RuleSet kVersionRules;
+extern const RuleSet kContentRules;
+inline constexpr const RuleSet* kRuleSets[] = {&kLaunchRules, &kLibraryRules, &kUnpackRules,
+                                               &kVersionRules, &kContentRules};
+
+// For their rows.
+inline constexpr std::string_view kNoFile = "error=2, No such file or directory";
+inline constexpr std::string_view kNoPermission = "error=13, Permission denied";
+inline constexpr std::string_view kRepair = "envpack pack -p ARCHIVE -o fixed.tar.gz";
+
+ValidateResult apply_rules(const Facts& facts, const Job& job);
+
+/// Removes the waived findings, and those that repeat another's code and path.
+void waive_and_merge(std::vector<Finding>& findings, const cluster::Description& cluster);
+
+}  // namespace envpack::validation
