@@ -15,7 +15,7 @@ string(REPLACE "-O3" "-O2" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
                     "$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-array-bounds;-Wno-stringop-overflow;-Wno-stringop-overread>")
 
-include(src/compile_by_directory.cmake)
+include(scripts/lib/compile_by_directory.cmake)
 include(third_party/dependencies.cmake)
 include(third_party/build_dependencies.cmake)
 add_subdirectory(src)

@@ -4,7 +4,7 @@ file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 list(FILTER cli_sources EXCLUDE REGEX "/main\\.cpp$")
 include(runtime/embed.cmake)
 
-add_library(envpack_lib STATIC ${library_sources} ${embedded_source})
+add_library(envpack_lib STATIC ${library_sources})
 add_library(envpack::envpack ALIAS envpack_lib)
 set_target_properties(envpack_lib PROPERTIES OUTPUT_NAME envpack EXPORT_NAME envpack)
 target_include_directories(envpack_lib

@@ -9,6 +9,17 @@ from typing import Iterable
 from envpack._findings import EnvpackWarning, Finding, findings_of
 from envpack._program import StrPath, as_options, failure, run_json
 
+# Any true value turns these on, as in conda_pack.pack.
+_PACK_SWITCHES = (
+    "force",
+    "zip_symlinks",
+    "ignore_editable_packages",
+    "ignore_missing_files",
+    "slim",
+    "compile",
+    "trust",
+)
+
 
 def pack(
     name: str | None = None,
@@ -55,41 +66,13 @@ def pack(
 
     Raises EnvpackError if nothing was written, and issues an EnvpackWarning for each warning.
     """
-    options = as_options(
-        name=name,
-        prefix=prefix,
-        output=output,
-        format=format,
-        arcroot=arcroot or None,
-        dest_prefix=dest_prefix,
-        parcel_root=parcel_root,
-        parcel_name=parcel_name,
-        parcel_version=parcel_version,
-        parcel_distro=parcel_distro,
-        force=bool(force),
-        compress_level=compress_level,
-        n_threads=n_threads,
-        zip_symlinks=bool(zip_symlinks),
-        no_zip_64=not zip_64,
-        ignore_editable_packages=bool(ignore_editable_packages),
-        ignore_missing_files=bool(ignore_missing_files),
-        alias=alias,
-        exclude_package=exclude_packages,
-        slim=bool(slim),
-        compile=bool(compile),
-        python_prefix=python_prefix,
-        trust=bool(trust),
-        max_size=max_size,
-        sbom=sbom,
-        target=target,
-        spark=spark,
-        hadoop=hadoop,
-        driver_python=driver_python,
-        python=python,
-        glibc=glibc,
-        arch=arch,
-        ignore=ignore,
-    )
+    values = dict(locals())
+    del values["verbose"], values["filters"]
+    values["arcroot"] = arcroot or None
+    values["no_zip_64"] = not values.pop("zip_64")
+    values["exclude_package"] = values.pop("exclude_packages")
+    values.update({switch: bool(values[switch]) for switch in _PACK_SWITCHES})
+    options = as_options(**values)
     for kind, pattern in filters or ():
         if kind not in ("exclude", "include"):
             cause = f"there is no kind named {kind!r}"
@@ -124,17 +107,9 @@ def validate(
     The parameters are the options of `envpack validate`; `run` executes the archive's code.
     Raises EnvpackError only if the archive could not be checked.
     """
-    options = as_options(
-        run=bool(run),
-        target=target,
-        spark=spark,
-        hadoop=hadoop,
-        driver_python=driver_python,
-        python=python,
-        glibc=glibc,
-        arch=arch,
-        ignore=ignore,
-        **{"import": imports},
-    )
+    values = dict(locals(), run=bool(run))
+    del values["archive"]
+    values["import"] = values.pop("imports")
+    options = as_options(**values)
     report, _ = run_json("validate", *options, "--", os.fspath(archive))
     return findings_of(report)

@@ -43,7 +43,9 @@ def configure_spark(
     if "spark.pyspark.python" not in recipe:
         raise _refusal(f"{os.fspath(archive)} holds no Python", "pack an environment that has one")
     if "--archives" in recipe:
-        key = "spark.yarn.dist.archives" if report["target"].startswith("yarn") else "spark.archives"
+        key = (
+            "spark.yarn.dist.archives" if report["target"].startswith("yarn") else "spark.archives"
+        )
         builder.config(key, _with_archive(settings.get(key) or "", recipe["--archives"]))
     # Only spark-submit reads spark.pyspark.python. A SparkContext reads the variable.
     os.environ["PYSPARK_PYTHON"] = recipe["spark.pyspark.python"]

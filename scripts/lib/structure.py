@@ -61,7 +61,9 @@ def compile_failures(build: Path) -> list[str]:
     def errors_of(path: Path) -> str:
         if f"{path.parent.name}/{path.name}" in covered:
             return ""
-        result = subprocess.run([*command, "-xc++", path], capture_output=True, text=True, check=False)
+        result = subprocess.run(
+            [*command, "-xc++", path], capture_output=True, text=True, check=False
+        )
         return (result.stderr or f"{path} does not compile\n") if result.returncode else ""
 
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:

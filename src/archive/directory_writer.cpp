@@ -1,10 +1,9 @@
-#include "archive/writer.hpp"
-
 #include <fcntl.h>
 #include <unistd.h>
 #include <array>
 #include <cerrno>
 
+#include "archive/writer.hpp"
 #include "base/entry_path.hpp"
 
 namespace envpack::archive {
@@ -16,33 +15,23 @@ class DirectoryWriter : public Writer {
   DirectoryWriter(const fs::path& directory, std::int64_t time)
       : top_(File::open(directory.string(), O_DIRECTORY)), times_{{{time, 0}, {time, 0}}} {}
 
-  std::unique_ptr<Encoder> make_encoder() override {
-    return std::make_unique<DirectoryEncoder>(*this);
+  Encoder make_encoder() override {
+    return [this](std::span<const Piece> batch) {
+      std::vector<Header> ended;
+      for (const Piece& piece : batch) {
+        if (piece.header.type == EntryType::directory) make_directory(piece.header.path);
+        if (piece.header.type == EntryType::file) write(piece);
+        if (piece.is_last()) ended.push_back(piece.header);
+      }
+      return [this, ended = std::move(ended)] {
+        for (const Header& header : ended) complete(header);
+      };
+    };
   }
 
   void finish() override { check(::fchmod(top_.descriptor(), 0755), "."); }
 
  private:
-  class DirectoryEncoder : public Encoder {
-   public:
-    explicit DirectoryEncoder(const DirectoryWriter& writer) : writer_(writer) {}
-
-    Append encode(std::span<const Piece> batch) override {
-      std::vector<Header> ended;
-      for (const Piece& piece : batch) {
-        if (piece.header.type == EntryType::directory) writer_.make_directory(piece.header.path);
-        if (piece.header.type == EntryType::file) writer_.write(piece);
-        if (piece.is_last()) ended.push_back(piece.header);
-      }
-      return [&writer = writer_, ended = std::move(ended)] {
-        for (const Header& header : ended) writer.complete(header);
-      };
-    }
-
-   private:
-    const DirectoryWriter& writer_;
-  };
-
   static void check(int status, std::string_view path) {
     if (status < 0) throw file_error("write", path, errno);
   }

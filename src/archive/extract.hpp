@@ -2,8 +2,11 @@
 
 #include <cstdint>
 #include <functional>
+#include <map>
+#include <string>
 
 #include "archive/reader.hpp"
+#include "base/file.hpp"
 #include "envpack/progress.hpp"
 
 namespace envpack::archive {
@@ -20,5 +23,15 @@ struct Extracted {
 /// `adjust` may change each header first.
 Extracted extract(Reader& reader, const fs::path& directory, Progress& progress,
                   const std::function<void(StoredEntry&)>& adjust = {});
+
+// The next two do what an archive's own bin/conda-unpack would, without running it. The tree must
+// be one that was just extracted, so that nobody else can change it.
+
+/// For conda-pack's archives. Returns the placeholder's length in each binary that had one.
+std::map<std::string, std::size_t> replace_placeholders(const fs::path& root,
+                                                        const std::string& prefix);
+
+/// For envpack's own. Throws if the prefix does not fit a binary.
+void replace_anchors(const fs::path& root, const std::string& prefix);
 
 }  // namespace envpack::archive

@@ -1,13 +1,11 @@
-#include "archive/fix_prefix.hpp"
-
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 #include <cerrno>
 
+#include "archive/extract.hpp"
 #include "archive/limits.hpp"
 #include "archive/manifest.hpp"
-#include "archive/reader.hpp"
 #include "base/entry_path.hpp"
 #include "base/quote.hpp"
 #include "base/text.hpp"

@@ -1,5 +1,4 @@
-// The one table of formats. It feeds the readers, the writers, --help, the completions and
-// docs/reference.md.
+// The one table of formats. It feeds the readers, writers, --help, completions and manual.
 #include "archive/formats.hpp"
 
 #include <archive.h>
@@ -42,12 +41,6 @@ std::span<const FormatInfo> all_formats() {
 
 const FormatInfo& info_of(Format format) {
   return *std::ranges::find(kFormats, format, &FormatInfo::format);
-}
-
-std::vector<std::string_view> format_names() {
-  std::vector<std::string_view> names;
-  for (const FormatInfo& info : kFormats) names.push_back(info.name);
-  return names;
 }
 
 const FormatInfo* format_of_content(std::string_view head) {

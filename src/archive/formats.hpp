@@ -1,9 +1,11 @@
 #pragma once
 
+#include <cstdint>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "base/entry.hpp"
 #include "compress/codec.hpp"
 #include "envpack/format.hpp"
 
@@ -28,8 +30,17 @@ struct FormatInfo {
 
 std::span<const FormatInfo> all_formats();
 const FormatInfo& info_of(Format format);
-std::vector<std::string_view> format_names();
+
 /// From the first 512 bytes of a file. Null if it is none of them.
 const FormatInfo* format_of_content(std::string_view head);
+
+/// What an archive says about one entry, apart from its content.
+struct Header {
+  std::string path;
+  EntryType type = EntryType::file;
+  std::uint32_t mode = 0644;
+  std::uint64_t size = 0;
+  std::string link;  ///< A symlink's target, or the earlier entry that a hard link shares.
+};
 
 }  // namespace envpack::archive

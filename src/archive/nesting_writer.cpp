@@ -1,39 +1,24 @@
 #include "archive/writer.hpp"
-
-#include <vector>
-
 #include "base/entry_path.hpp"
 
 namespace envpack::archive {
 namespace {
-
-class NestingEncoder : public Writer::Encoder {
- public:
-  NestingEncoder(std::unique_ptr<Encoder> inner, std::string root)
-      : inner_(std::move(inner)), root_(std::move(root)) {}
-
-  Writer::Append encode(std::span<const Piece> batch) override {
-    std::vector<Piece> pieces(batch.begin(), batch.end());
-    for (Piece& piece : pieces) {
-      piece.header.path = join_path(root_, piece.header.path);
-      if (piece.header.type == EntryType::hard_link)
-        piece.header.link = join_path(root_, piece.header.link);
-    }
-    return inner_->encode(pieces);
-  }
-
- private:
-  std::unique_ptr<Encoder> inner_;
-  std::string root_;
-};
 
 class NestingWriter : public Writer {
  public:
   NestingWriter(std::unique_ptr<Writer> inner, std::string root)
       : inner_(std::move(inner)), root_(std::move(root)) {}
 
-  std::unique_ptr<Encoder> make_encoder() override {
-    return std::make_unique<NestingEncoder>(inner_->make_encoder(), root_);
+  Encoder make_encoder() override {
+    return [this, encode = inner_->make_encoder()](std::span<const Piece> batch) {
+      std::vector<Piece> pieces(batch.begin(), batch.end());
+      for (Piece& piece : pieces) {
+        piece.header.path = join_path(root_, piece.header.path);
+        if (piece.header.type == EntryType::hard_link)
+          piece.header.link = join_path(root_, piece.header.link);
+      }
+      return encode(pieces);
+    };
   }
   void finish() override { inner_->finish(); }
 
@@ -51,7 +36,7 @@ std::unique_ptr<Writer> make_nesting_writer(std::unique_ptr<Writer> writer,
   for (std::string_view path = root; !path.empty(); path = parent_of(path)) {
     directories.insert(directories.begin(), {{std::string(path), EntryType::directory, 0755}});
   }
-  writer->make_encoder()->encode(directories)();
+  writer->make_encoder()(directories)();
   return std::make_unique<NestingWriter>(std::move(writer), root);
 }
 

@@ -5,7 +5,6 @@
 #include <string_view>
 
 #include "archive/formats.hpp"
-#include "archive/header.hpp"
 #include "base/digest.hpp"
 #include "base/file.hpp"
 

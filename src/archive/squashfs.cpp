@@ -29,8 +29,7 @@ void write_squashfs(const fs::path& directory, const WriterOptions& options, Out
   if (finished.status != 0)
     throw Error("cannot write a SquashFS image",
                 "mksquashfs failed: " + std::string(trim(finished.output)));
-  for (std::string block; !(block = image.read_at(output.size(), 1 << 20)).empty();)
-    output.write(block);
+  for_each_block(reader_of(image), [&](std::string_view block) { output.write(block); });
 }
 
 }  // namespace envpack::archive

@@ -4,8 +4,8 @@
 #include "archive/limits.hpp"
 #include "archive/reader.hpp"
 #include "base/text.hpp"
+#include "compress/decompress.hpp"
 #include "compress/libarchive_reader.hpp"
-#include "compress/read_ahead.hpp"
 
 namespace envpack::archive {
 namespace {

@@ -1,7 +1,6 @@
 #include "envpack/unpack.hpp"
 
 #include "archive/extract.hpp"
-#include "archive/fix_prefix.hpp"
 #include "base/quote.hpp"
 #include "base/staged_directory.hpp"
 

@@ -1,12 +1,10 @@
 #pragma once
 
-#include <functional>
 #include <memory>
 #include <span>
 #include <string_view>
 
 #include "archive/formats.hpp"
-#include "archive/header.hpp"
 
 namespace envpack::archive {
 
@@ -28,14 +26,10 @@ class Writer {
   using Append = compress::Codec::Append;
 
   /// Belongs to one thread.
-  class Encoder {
-   public:
-    virtual ~Encoder() = default;
-    virtual Append encode(std::span<const Piece> batch) = 0;
-  };
+  using Encoder = std::function<Append(std::span<const Piece> batch)>;
 
   virtual ~Writer() = default;
-  virtual std::unique_ptr<Encoder> make_encoder() = 0;
+  virtual Encoder make_encoder() = 0;
   /// Until this is called, the archive has no valid ending.
   virtual void finish() = 0;
 };

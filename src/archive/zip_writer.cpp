@@ -1,12 +1,11 @@
 // Written for Hadoop's readers, which go through the local headers and never see the directory. So
 // a stored entry has its sizes up front, and zip64 appears only where a number does not fit. No zip
 // library lets threads compress the blocks of one entry, or lets two entries share that work.
-#include "archive/writer.hpp"
-
 #include <algorithm>
 #include <ctime>
 #include <unordered_map>
 
+#include "archive/writer.hpp"
 #include "archive/zip_records.hpp"
 #include "base/quote.hpp"
 #include "base/text.hpp"
@@ -44,6 +43,21 @@ struct ZipPart {
   std::string data;
 };
 
+ZipPart compress_piece(const Piece& piece, compress::Deflater& deflater) {
+  const std::string_view data =
+      piece.header.type == EntryType::symlink ? piece.header.link : piece.data;
+  ZipPart part{piece.header, piece.is_first(), piece.is_last(), compress::Checksum::of(data),
+               zip::kDeflated};
+  if (!part.is_first || !part.is_last) {
+    part.data =
+        std::string(deflater.deflate(data)).append(part.is_last ? compress::kDeflateEnd : "");
+  } else if (part.data = deflater.deflate_whole(data); part.data.empty()) {
+    part.method = zip::kStored;
+    part.data = data;
+  }
+  return part;
+}
+
 class ZipWriter : public Writer {
  public:
   ZipWriter(Output& output, const WriterOptions& options)
@@ -55,7 +69,17 @@ class ZipWriter : public Writer {
     if (!output.can_read_back()) mirror_ = File::scratch(options.scratch_directory);
   }
 
-  std::unique_ptr<Encoder> make_encoder() override { return std::make_unique<ZipEncoder>(*this); }
+  Encoder make_encoder() override {
+    const std::shared_ptr deflater = compress::Deflater::make(options_.level);
+    return [this, deflater](std::span<const Piece> batch) {
+      std::vector<ZipPart> parts;
+      for (const Piece& piece : batch) parts.push_back(compress_piece(piece, *deflater));
+      return [this, parts = std::move(parts)] {
+        for (const ZipPart& part : parts) append(part);
+        flush();
+      };
+    };
+  }
 
   void finish() override {
     const std::uint64_t start = position();
@@ -72,40 +96,6 @@ class ZipWriter : public Writer {
   }
 
  private:
-  class ZipEncoder : public Encoder {
-   public:
-    explicit ZipEncoder(ZipWriter& writer)
-        : writer_(writer), deflater_(compress::Deflater::make(writer.options_.level)) {}
-
-    Append encode(std::span<const Piece> batch) override {
-      std::vector<ZipPart> parts;
-      for (const Piece& piece : batch) parts.push_back(compress(piece));
-      return [&writer = writer_, parts = std::move(parts)] {
-        for (const ZipPart& part : parts) writer.append(part);
-        writer.flush();
-      };
-    }
-
-   private:
-    ZipPart compress(const Piece& piece) {
-      const std::string_view data =
-          piece.header.type == EntryType::symlink ? piece.header.link : piece.data;
-      ZipPart part{piece.header, piece.is_first(), piece.is_last(), compress::Checksum::of(data),
-                   zip::kDeflated};
-      if (!part.is_first || !part.is_last) {
-        part.data =
-            std::string(deflater_->deflate(data)).append(part.is_last ? compress::kDeflateEnd : "");
-      } else if (part.data = deflater_->deflate_whole(data); part.data.empty()) {
-        part.method = zip::kStored;
-        part.data = data;
-      }
-      return part;
-    }
-
-    ZipWriter& writer_;
-    std::unique_ptr<compress::Deflater> deflater_;
-  };
-
   /// Where an entry's compressed bytes are, and what its headers say of them.
   struct Content {
     std::uint64_t method = zip::kStored;

@@ -1,10 +1,9 @@
-#include "base/cores.hpp"
-
 #include <sched.h>
 #include <algorithm>
 #include <thread>
 
 #include "base/entry_path.hpp"
+#include "base/parallel.hpp"
 #include "base/text.hpp"
 
 namespace envpack {

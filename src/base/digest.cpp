@@ -4,7 +4,6 @@
 #include <openssl/evp.h>
 #include <xxhash.h>
 #include <cstring>
-#include <vector>
 
 #include "base/quote.hpp"
 #include "envpack/error.hpp"
@@ -86,14 +85,9 @@ Digest DigestStream::finish() {
   return digest;
 }
 
-std::string sha256_of_file(const File& file) {
+std::string sha256_of(const ReadAt& read) {
   Sha256 hash;
-  std::string buffer(Digest::kBlockSize, '\0');
-  for (std::uint64_t at = 0;; at += buffer.size()) {
-    const std::size_t count = file.read_at(at, buffer.data(), buffer.size());
-    hash.update(std::string_view(buffer).substr(0, count));
-    if (count < buffer.size()) break;
-  }
+  for_each_block(read, [&](std::string_view block) { hash.update(block); });
   return hash.hex();
 }
 

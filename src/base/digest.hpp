@@ -1,7 +1,6 @@
 #pragma once
 
 #include <array>
-#include <cstdint>
 #include <memory>
 #include <span>
 #include <string>
@@ -59,7 +58,7 @@ class Sha256 {
 };
 
 /// In hexadecimal.
-std::string sha256_of_file(const File& file);
+std::string sha256_of(const ReadAt& read);
 
 /// The eight bytes of SipHash-c-d under a 16-byte key.
 std::string siphash(std::string_view key, std::string_view bytes, unsigned c, unsigned d);

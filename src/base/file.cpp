@@ -150,6 +150,11 @@ ReadAt reader_of(const File& file) {
   return [&file](std::uint64_t offset, std::size_t size) { return file.read_at(offset, size); };
 }
 
+void for_each_block(const ReadAt& read, const std::function<void(std::string_view)>& use) {
+  std::string block;
+  for (std::uint64_t at = 0; !(block = read(at, 1 << 20)).empty(); at += block.size()) use(block);
+}
+
 std::string read_file(const fs::path& path) {
   const File file = File::open(path.string());
   const auto size = static_cast<std::uint64_t>(file.status().st_size);

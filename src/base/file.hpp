@@ -64,14 +64,16 @@ using ReadAt = std::function<std::string(std::uint64_t offset, std::size_t size)
 ReadAt reader_of(std::string_view bytes);
 ReadAt reader_of(const File& file);
 
+/// Hands all that `read` gives to `use`, a megabyte at a time.
+void for_each_block(const ReadAt& read, const std::function<void(std::string_view)>& use);
+
 /// A whole regular file of metadata. One over 256 MiB is refused.
 std::string read_file(const fs::path& path);
 /// Nothing if there is no regular file there.
 std::optional<std::string> read_file_if_present(const fs::path& path);
 /// Sorted names. Empty if there is no directory there.
 std::vector<std::string> list_directory(const fs::path& directory);
-/// These follow links. They answer false for what is absent or closed to us, and throw on I/O
-/// errors.
+/// These follow links. A missing or forbidden path gives false, and an I/O error throws.
 bool is_file(const fs::path& path);
 bool is_folder(const fs::path& path);
 /// With every link resolved. Nothing if it does not exist.

@@ -5,6 +5,9 @@
 #include <functional>
 #include <map>
 #include <mutex>
+#include <optional>
+
+#include "base/file.hpp"
 
 namespace envpack {
 
@@ -33,5 +36,11 @@ class Sequence {
   std::size_t next_ = 0;
   bool abandoned_ = false;
 };
+
+/// The cores that this process may use: its affinity mask, capped by its cgroup's CPU quota.
+unsigned usable_cores();
+
+/// The quota of cgroup v1 or v2, rounded up to whole cores. /proc and /sys are taken from `root`.
+std::optional<unsigned> cgroup_core_limit(const fs::path& root);
 
 }  // namespace envpack

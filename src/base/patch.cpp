@@ -7,12 +7,9 @@ namespace envpack {
 std::string apply_patches(std::string_view original, std::span<const Patch> patches) {
   std::string result;
   result.reserve(patched_size(original.size(), patches));
-  std::size_t copied = 0;
-  for (const Patch& patch : patches) {
-    result.append(original.substr(copied, patch.offset - copied)).append(patch.bytes);
-    copied = patch.end();
-  }
-  result.append(original.substr(copied));
+  append_patched(
+      patches, 0, patched_size(original.size(), patches), result,
+      [&](std::uint64_t offset, std::size_t size) { result += original.substr(offset, size); });
   return result;
 }
 

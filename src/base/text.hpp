@@ -33,10 +33,7 @@ constexpr bool is_ascii(std::string_view text) {
   return std::ranges::all_of(text, [](char c) { return (c & 0x80) == 0; });
 }
 constexpr bool is_one_of(std::string_view text, std::initializer_list<std::string_view> choices) {
-  for (const std::string_view choice : choices) {
-    if (text == choice) return true;
-  }
-  return false;
+  return std::ranges::find(choices, text) != choices.end();
 }
 
 /// Keeps empty fields.
@@ -53,6 +50,12 @@ std::optional<std::int64_t> parse_integer(std::string_view text);
 
 /// Such as "21,500 entries", with the plural if given, or else with an "s".
 std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural = {});
+/// The `name` of each row of a table.
+std::vector<std::string_view> names_of(const auto& table) {
+  std::vector<std::string_view> names;
+  for (const auto& row : table) names.push_back(row.name);
+  return names;
+}
 /// "there is no NOUN named NAME", with the choices as the hint.
 UsageError unknown_choice(std::string_view noun, std::string_view name,
                           const std::vector<std::string_view>& choices);

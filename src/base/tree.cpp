@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <numeric>
 #include <set>
-#include <utility>
 
 namespace envpack {
 namespace {
@@ -27,10 +26,6 @@ std::vector<Entry> sorted_unique(std::vector<Entry> entries) {
 }
 
 }  // namespace
-
-void Tree::add(Entry entry) {
-  add(std::vector<Entry>{std::move(entry)});
-}
 
 void Tree::add(std::vector<Entry> entries) {
   entries = sorted_unique(std::move(entries));
@@ -90,10 +85,6 @@ std::size_t Tree::erase_marked(const std::vector<bool>& marked) {
 const Entry* Tree::find(std::string_view path) const {
   const auto at = std::ranges::lower_bound(entries_, path, {}, path_of);
   return at != entries_.end() && at->path == path ? &*at : nullptr;
-}
-
-Entry* Tree::find(std::string_view path) {
-  return const_cast<Entry*>(std::as_const(*this).find(path));
 }
 
 const std::string* Tree::link_target(std::string_view path) const {

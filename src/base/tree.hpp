@@ -2,6 +2,7 @@
 
 #include <span>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "base/entry.hpp"
@@ -26,12 +27,12 @@ class Tree {
   /// A new entry replaces whatever has its path, with all below it unless both are directories.
   /// Among the new ones, the last wins.
   void add(std::vector<Entry> entries);
-  void add(Entry entry);
+  void add(Entry entry) { add(std::vector<Entry>{std::move(entry)}); }
   /// Also erases what lies below an erased directory. Returns how many went.
   std::size_t erase_if(const std::function<bool(const Entry&)>& condition);
 
   const Entry* find(std::string_view path) const;
-  Entry* find(std::string_view path);
+  Entry* find(std::string_view path) { return const_cast<Entry*>(std::as_const(*this).find(path)); }
   /// Null unless there is a symlink at that path.
   const std::string* link_target(std::string_view path) const;
   Resolution resolve(std::string_view path) const;

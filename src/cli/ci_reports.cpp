@@ -1,5 +1,3 @@
-#include "cli/ci_reports.hpp"
-
 #include <fmt/format.h>
 
 #include "base/quote.hpp"

@@ -2,8 +2,10 @@
 
 #include <CLI/CLI.hpp>
 #include <functional>
+#include <string>
 
 #include "cli/console.hpp"
+#include "envpack/cluster.hpp"
 
 namespace envpack::cli {
 
@@ -12,6 +14,46 @@ using Action = std::function<int(const Console&)>;
 
 /// Those of `validate --format`.
 inline const std::vector<std::string_view> kReportForms = {"text", "json", "github", "junit"};
+
+/// Declares options under one heading of the help.
+class OptionGroup {
+ public:
+  explicit OptionGroup(CLI::App& command, const char* title = "Options")
+      : command_(command), title_(title) {}
+
+  template <typename Value>
+  CLI::Option* value(const char* name, const char* type, Value& target,
+                     const std::string& help) const {
+    return command_.add_option(name, target, help)->type_name(type)->group(title_);
+  }
+  /// An unset shell variable must not silently mean "the default".
+  void nonempty_value(const char* name, const char* type, std::string& target,
+                      const std::string& help) const {
+    value(name, type, target, help)
+        ->check(CLI::Validator([](std::string& text) { return text.empty() ? "it is empty" : ""; },
+                               ""));
+  }
+  void repeated(const char* name, const char* type,
+                const std::function<void(const std::string&)>& add, const std::string& help) const {
+    command_.add_option_function<std::string>(name, add, help)
+        ->type_name(type)
+        ->trigger_on_parse()
+        ->group(title_);
+  }
+  /// One that is required, and has no name on the command line.
+  template <typename Value>
+  CLI::Option* argument(const char* name, Value& target, const std::string& help) const {
+    return value(name, "", target, help)->required();
+  }
+  void json_flag(bool& target) const { flag("--json", target, "Print the result as JSON"); }
+  void flag(const char* name, bool& target, const std::string& help) const {
+    command_.add_flag(name, target, help)->group(title_);
+  }
+
+ private:
+  CLI::App& command_;
+  const char* title_;
+};
 
 /// Each of these declares its options on a subcommand.
 Action define_pack(CLI::App& command);
@@ -23,5 +65,11 @@ Action define_inspect(CLI::App& command);
 Action define_diff(CLI::App& command);
 Action define_explain(CLI::App& command);
 Action define_manual(CLI::App& command);
+
+/// Declares the options that describe a cluster, which several commands share.
+void add_cluster_options(CLI::App& command, ClusterOptions& options);
+
+/// Throws UsageError if there is no such code.
+Code require_code(const std::string& name);
 
 }  // namespace envpack::cli

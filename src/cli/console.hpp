@@ -2,7 +2,7 @@
 
 #include <ostream>
 #include <string>
-#include <string_view>
+#include <vector>
 
 namespace envpack::cli {
 
@@ -21,5 +21,18 @@ struct Console {
 inline constexpr int kSuccess = 0;
 inline constexpr int kFailure = 1;
 inline constexpr int kCannotRun = 2;  ///< Wrong usage, or nothing could be checked.
+
+/// The whole program. `arguments` starts with the program's name. Returns the exit status.
+int run(std::vector<std::string> arguments, const Console& console);
+
+/// From now on SIGINT, SIGTERM and SIGHUP ask the work to stop, so that it can clean up. A second
+/// signal ends the program at once.
+void catch_interrupts();
+
+/// Throws if a signal has asked the work to stop.
+void throw_if_interrupted();
+
+/// If one has, ends the program by that signal, so that a calling shell stops too.
+void exit_if_interrupted();
 
 }  // namespace envpack::cli

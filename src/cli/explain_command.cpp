@@ -1,13 +1,11 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <algorithm>
 
 #include "base/text.hpp"
-#include "cli/cluster_flags.hpp"
 #include "cli/command.hpp"
 #include "cli/json.hpp"
 #include "cli/render.hpp"
-#include "validate/explain.hpp"
+#include "validate/rules.hpp"
 
 namespace envpack::cli {
 namespace {
@@ -66,14 +64,14 @@ int run_explain(const ExplainArguments& arguments, const Console& console) {
 }  // namespace
 
 Action define_explain(CLI::App& command) {
+  const OptionGroup group(command);
   const auto arguments = std::make_shared<ExplainArguments>();
-  command
-      .add_option("code", arguments->words,
-                  "A finding's code, or a message from a cluster's log (default: list the codes)")
-      ->type_name("")
+  group
+      .value("code", "", arguments->words,
+             "A finding's code, or a message from a cluster's log (default: list the codes)")
       ->take_all();
-  command.add_flag("--json", arguments->json, "Print the result as JSON");
-  command.add_flag("--markdown", arguments->markdown, "Print the reference page of all findings");
+  group.json_flag(arguments->json);
+  group.flag("--markdown", arguments->markdown, "Print the reference page of all findings");
   return [arguments](const Console& console) { return run_explain(*arguments, console); };
 }
 

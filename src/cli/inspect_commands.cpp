@@ -138,25 +138,22 @@ int run_diff(const LookArguments& arguments, const Console& console) {
 }  // namespace
 
 Action define_inspect(CLI::App& command) {
+  const OptionGroup group(command);
   const auto arguments = std::make_shared<LookArguments>();
-  command
-      .add_option("archive", arguments->archive,
-                  "A tar, a zip, a directory, or - for standard input")
-      ->required()
-      ->type_name("");
-  command.add_flag("--all", arguments->all, "List every package");
-  command.add_flag("--json", arguments->json, "Print the result as JSON");
+  group.argument("archive", arguments->archive,
+                 "A tar, a zip, a directory, or - for standard input");
+  group.flag("--all", arguments->all, "List every package");
+  group.json_flag(arguments->json);
   return [arguments](const Console& console) { return run_inspect(*arguments, console); };
 }
 
 Action define_diff(CLI::App& command) {
+  const OptionGroup group(command);
   const auto arguments = std::make_shared<LookArguments>();
-  command.add_option("before", arguments->archive, "A tar, a zip or a directory")
-      ->required()
-      ->type_name("");
-  command.add_option("after", arguments->other, "Another")->required()->type_name("");
-  command.add_flag("--all", arguments->all, "List every file");
-  command.add_flag("--json", arguments->json, "Print the result as JSON");
+  group.argument("before", arguments->archive, "A tar, a zip or a directory");
+  group.argument("after", arguments->other, "Another");
+  group.flag("--all", arguments->all, "List every file");
+  group.json_flag(arguments->json);
   return [arguments](const Console& console) { return run_diff(*arguments, console); };
 }
 

@@ -1,8 +1,7 @@
-#include "cli/interrupt.hpp"
-
 #include <atomic>
 #include <csignal>
 
+#include "cli/console.hpp"
 #include "envpack/error.hpp"
 
 namespace envpack::cli {

@@ -3,8 +3,7 @@
 #include <iostream>
 
 #include "base/file.hpp"
-#include "cli/interrupt.hpp"
-#include "cli/run.hpp"
+#include "cli/console.hpp"
 
 int main(int argc, char** argv) {
   // A closed pipe and a file size limit become errors that name their cause.

@@ -19,15 +19,11 @@ constexpr std::string_view kExitStatus =
     "archive that could not be checked. Data goes to standard output, and messages to standard "
     "error.\n";
 
-std::vector<const CLI::App*> commands_of(const CLI::App& app) {
-  return app.get_subcommands({});
-}
-
 std::vector<const CLI::Option*> named_options_of(const CLI::App& command) {
   return command.get_options([](const CLI::Option* option) { return option->nonpositional(); });
 }
 
-std::vector<std::string> names_of(const CLI::Option& option) {
+std::vector<std::string> flags_of(const CLI::Option& option) {
   std::vector<std::string> names;
   for (const std::string& name : option.get_snames()) names.push_back("-" + name);
   for (const std::string& name : option.get_lnames()) names.push_back("--" + name);
@@ -38,14 +34,11 @@ std::vector<std::string> names_of(const CLI::Option& option) {
 std::string choices_of(const CLI::App& command, const CLI::Option& option) {
   const std::string name = option.get_name();
   std::vector<std::string_view> words;
-  if (name == "--target") words = cluster::kind_names();
+  if (name == "--target") words = names_of(cluster::all_kinds());
   if (name == "--format")
-    words = command.get_name() == "pack" ? archive::format_names() : kReportForms;
-  for (const SubmitTarget& target :
-       name == "--for" ? submit_targets() : std::span<const SubmitTarget>())
-    words.push_back(target.name);
-  for (const CodeInfo& info : name == "--ignore" ? all_codes() : std::span<const CodeInfo>())
-    words.push_back(info.name);
+    words = command.get_name() == "pack" ? names_of(archive::all_formats()) : kReportForms;
+  if (name == "--for") words = names_of(submit_targets());
+  if (name == "--ignore") words = names_of(all_codes());
   return fmt::format("{}", fmt::join(words, " "));
 }
 
@@ -76,7 +69,7 @@ std::string markdown_tables() {
 std::string markdown_manual(const CLI::App& app) {
   std::string text = fmt::format(
       "# Command reference\n\n<!-- Made by: envpack manual markdown -->\n\n{}", kExitStatus);
-  for (const CLI::App* command : commands_of(app)) {
+  for (const CLI::App* command : app.get_subcommands({})) {
     text += fmt::format("\n## {}\n\n```text\n{}\n```\n", command->get_name(),
                         trim(command->help("envpack")));
   }
@@ -88,7 +81,7 @@ std::string man_page(const CLI::App& app) {
       ".TH ENVPACK 1 \"\" \"envpack {}\"\n.SH NAME\nenvpack \\- {}\n.SH SYNOPSIS\n.B envpack\n.I "
       "command\n[options]\n.SH DESCRIPTION\n{}",
       version(), app.get_description(), kExitStatus);
-  for (const CLI::App* command : commands_of(app)) {
+  for (const CLI::App* command : app.get_subcommands({})) {
     const std::string help =
         replace_all(replace_all(trim(command->help("envpack")), "\\", "\\e"), "-", "\\-");
     text += fmt::format(".SH \"ENVPACK {}\"\n.nf\n{}\n.fi\n", command->get_name(),
@@ -100,11 +93,11 @@ std::string man_page(const CLI::App& app) {
 std::string bash_completion(const CLI::App& app) {
   std::string commands;
   std::string cases;
-  for (const CLI::App* command : commands_of(app)) {
+  for (const CLI::App* command : app.get_subcommands({})) {
     commands += command->get_name() + " ";
     std::string options;
     for (const CLI::Option* option : named_options_of(*command)) {
-      options += fmt::format("{} ", fmt::join(names_of(*option), " "));
+      options += fmt::format("{} ", fmt::join(flags_of(*option), " "));
       const std::string choices = choices_of(*command, *option);
       if (!choices.empty())
         cases += fmt::format("    '{} {} '*) words='{}' ;;\n", command->get_name(),
@@ -127,7 +120,7 @@ complete -o default -F _envpack envpack
 std::string zsh_completion(const CLI::App& app) {
   std::string commands;
   std::string cases;
-  for (const CLI::App* command : commands_of(app)) {
+  for (const CLI::App* command : app.get_subcommands({})) {
     commands += "\n    " + shell_quote(command->get_name() + ":" + command->get_description());
     cases += fmt::format("    {}) _arguments -S", command->get_name());
     for (const CLI::Option* option : named_options_of(*command)) {
@@ -135,7 +128,7 @@ std::string zsh_completion(const CLI::App& app) {
       const std::string value = option->get_expected() == 0 ? ""
                                 : choices.empty()           ? ":value:_files"
                                                             : ":value:(" + choices + ")";
-      for (const std::string& name : names_of(*option)) {
+      for (const std::string& name : flags_of(*option)) {
         cases += " \\\n      " +
                  shell_quote(fmt::format(
                      "*{}[{}]{}", name, replace_all(option->get_description(), "]", "\\]"), value));
@@ -159,7 +152,7 @@ fi
 
 std::string fish_completion(const CLI::App& app) {
   std::string text;
-  for (const CLI::App* command : commands_of(app)) {
+  for (const CLI::App* command : app.get_subcommands({})) {
     text += fmt::format("complete -c envpack -f -n __fish_use_subcommand -a {} -d {}\n",
                         command->get_name(), fish_quote(command->get_description()));
     for (const CLI::Option* option : named_options_of(*command)) {
@@ -189,8 +182,9 @@ std::string render_manual(const CLI::App& app, const std::string& form) {
 }  // namespace
 
 Action define_manual(CLI::App& command) {
+  const OptionGroup group(command);
   const auto form = std::make_shared<std::string>();
-  command.add_option("form", *form, "man, markdown, bash, zsh or fish")->required()->type_name("");
+  group.argument("form", *form, "man, markdown, bash, zsh or fish");
   return [form, &command](const Console& console) {
     console.out << render_manual(*command.get_parent(), *form);
     return kSuccess;

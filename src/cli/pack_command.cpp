@@ -5,7 +5,6 @@
 #include "archive/formats.hpp"
 #include "base/quote.hpp"
 #include "base/text.hpp"
-#include "cli/cluster_flags.hpp"
 #include "cli/command.hpp"
 #include "cli/pack_report.hpp"
 #include "cli/progress_bar.hpp"
@@ -103,45 +102,13 @@ int run_pack(const PackArguments& arguments, const Console& console) {
   return kSuccess;
 }
 
-/// Declares options under one heading of the help.
-class OptionGroup {
- public:
-  OptionGroup(CLI::App& command, const char* title) : command_(command), title_(title) {}
-
-  template <typename Value>
-  CLI::Option* value(const char* name, const char* type, Value& target, const char* help) const {
-    return command_.add_option(name, target, help)->type_name(type)->group(title_);
-  }
-  /// An unset shell variable must not silently mean "the default".
-  void required_value(const char* name, const char* type, std::string& target,
-                      const char* help) const {
-    value(name, type, target, help)
-        ->check(CLI::Validator([](std::string& text) { return text.empty() ? "it is empty" : ""; },
-                               ""));
-  }
-  void repeated(const char* name, const char* type,
-                const std::function<void(const std::string&)>& add, const char* help) const {
-    command_.add_option_function<std::string>(name, add, help)
-        ->type_name(type)
-        ->trigger_on_parse()
-        ->group(title_);
-  }
-  void flag(const char* name, bool& target, const char* help) const {
-    command_.add_flag(name, target, help)->group(title_);
-  }
-
- private:
-  CLI::App& command_;
-  const char* title_;
-};
-
 void add_main_options(const OptionGroup& group, PackArguments& arguments) {
   PackOptions& options = arguments.options;
-  group.required_value("-p,--prefix", "PATH", arguments.prefix,
+  group.nonempty_value("-p,--prefix", "PATH", arguments.prefix,
                        "The environment, or an archive (default: the active one, or ./.venv)");
-  group.required_value("-n,--name", "NAME", options.name,
+  group.nonempty_value("-n,--name", "NAME", options.name,
                        "The name of a conda, mamba or micromamba environment");
-  group.required_value("-o,--output", "PATH", arguments.output,
+  group.nonempty_value("-o,--output", "PATH", arguments.output,
                        "The archive, or -; {digest} names it by content (default: NAME.tar.gz)");
   group.flag("-f,--force", options.force, "Replace an existing output, and create its directory");
   group.value("--alias", "NAME", options.alias,
@@ -149,7 +116,7 @@ void add_main_options(const OptionGroup& group, PackArguments& arguments) {
   group.value("-j,--n-threads", "N", arguments.threads,
               "Threads to use (default: -1, all usable cores)");
   group.flag("--dry-run", options.dry_run, "List the entries and findings, and write nothing");
-  group.flag("--json", arguments.json, "Print the result as JSON");
+  group.json_flag(arguments.json);
   group.flag("-q,--quiet", arguments.quiet, "Print only warnings and errors");
   group.flag("-v,--verbose", arguments.verbose, "Say what each step decided, and how long it took");
 }
@@ -199,8 +166,8 @@ std::string describe_levels() {
 
 void add_format_options(const OptionGroup& group, PackArguments& arguments) {
   PackOptions& options = arguments.options;
-  group.value("--format", "NAME", options.format, one_of(archive::format_names()).c_str());
-  group.value("--compress-level", "N", options.compress_level, describe_levels().c_str());
+  group.value("--format", "NAME", options.format, one_of(names_of(archive::all_formats())));
+  group.value("--compress-level", "N", options.compress_level, describe_levels());
   group.value("--arcroot", "PATH", options.arcroot,
               "Put the environment in this directory of the archive");
   group.flag("--zip-symlinks", options.zip_symlinks,
@@ -213,9 +180,9 @@ void add_format_options(const OptionGroup& group, PackArguments& arguments) {
   group.value("--parcel-version", "TEXT", options.parcel.version,
               "(default: today, as YYYY.MM.DD)");
   group.value("--parcel-distro", "NAME", options.parcel.distro, "Without dashes (default: el7)");
-  group.required_value("--max-size", "SIZE", arguments.max_size,
+  group.nonempty_value("--max-size", "SIZE", arguments.max_size,
                        "Fail if the archive is larger, as in 500MB");
-  group.required_value("--sbom", "FILE", arguments.sbom,
+  group.nonempty_value("--sbom", "FILE", arguments.sbom,
                        "Also write a CycloneDX list of the packages");
 }
 
@@ -223,9 +190,9 @@ void add_format_options(const OptionGroup& group, PackArguments& arguments) {
 
 Action define_pack(CLI::App& command) {
   const auto arguments = std::make_shared<PackArguments>();
-  add_main_options({command, "Options"}, *arguments);
-  add_content_options({command, "What is packed"}, *arguments);
-  add_format_options({command, "The archive"}, *arguments);
+  add_main_options(OptionGroup(command), *arguments);
+  add_content_options(OptionGroup(command, "What is packed"), *arguments);
+  add_format_options(OptionGroup(command, "The archive"), *arguments);
   add_cluster_options(command, arguments->options.cluster);
   return [arguments](const Console& console) { return run_pack(*arguments, console); };
 }

@@ -5,7 +5,7 @@
 #include <cmath>
 
 #include "base/quote.hpp"
-#include "cli/interrupt.hpp"
+#include "cli/console.hpp"
 #include "cli/render.hpp"
 
 namespace envpack::cli {

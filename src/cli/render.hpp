@@ -1,8 +1,10 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "envpack/cluster.hpp"
@@ -32,5 +34,16 @@ std::string render_bundled(std::span<const Bundled> bundled);
 std::string render_word(std::string_view word);
 /// A command to paste, with each option on a line of its own.
 std::string render_command(const std::vector<std::string>& words, std::string_view indent);
+
+/// "did you mean X?", if one of the choices is near enough to what was typed.
+std::optional<std::string> suggestion(std::string_view typed,
+                                      const std::vector<std::string>& choices);
+
+/// GitHub Actions' workflow commands, one for each finding.
+std::string render_github(std::span<const Finding> findings);
+
+/// One test case for each finding. Those at least as grave as `failing` are failures.
+std::string render_junit(std::string_view archive, std::span<const Finding> findings,
+                         Severity failing);
 
 }  // namespace envpack::cli

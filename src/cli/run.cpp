@@ -1,13 +1,11 @@
-#include "cli/run.hpp"
-
 #include <fmt/format.h>
 #include <algorithm>
 
 #include "base/entry_path.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
+#include "cli/console.hpp"
 #include "cli/render.hpp"
-#include "cli/suggest.hpp"
 #include "envpack/error.hpp"
 #include "envpack/version.hpp"
 

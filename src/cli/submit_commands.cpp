@@ -6,9 +6,7 @@
 #include <csignal>
 
 #include "base/process.hpp"
-
 #include "base/text.hpp"
-#include "cli/cluster_flags.hpp"
 #include "cli/command.hpp"
 #include "cli/json.hpp"
 #include "cli/progress_bar.hpp"
@@ -45,11 +43,9 @@ Shipment checked_shipment(const ShipArguments& arguments, const SubmitTarget& ta
               "it has " + counted(count(checked.findings, Severity::error), "error"));
 }
 
-std::string one_line_command(const std::vector<std::string>& words) {
-  std::vector<std::string> quoted;
-  quoted.reserve(words.size());
-  for (const std::string& word : words) quoted.push_back(render_word(word));
-  return fmt::format("{}\n", fmt::join(quoted, " "));
+std::string one_line_command(std::vector<std::string> words) {
+  for (std::string& word : words) word = render_word(word);
+  return fmt::format("{}\n", fmt::join(words, " "));
 }
 
 int run_flags(const ShipArguments& arguments, const Console& console) {
@@ -94,17 +90,12 @@ int run_submit(const ShipArguments& arguments, const Console& console) {
 }
 
 void add_ship_options(CLI::App& command, ShipArguments& arguments) {
-  command.add_option("archive", arguments.archive, "ARCHIVE[#alias]: a local file")
-      ->required()
-      ->type_name("");
-  command
-      .add_option("--uri", arguments.options.uri,
-                  "Where the cluster will find it, such as hdfs:///envs/ or s3a://b/env.tar.gz")
-      ->type_name("URI");
-  command
-      .add_option("--upload-path", arguments.options.upload_path,
-                  "Where Kubernetes cluster mode may upload a local archive")
-      ->type_name("URI");
+  const OptionGroup group(command);
+  group.argument("archive", arguments.archive, "ARCHIVE[#alias]: a local file");
+  group.value("--uri", "URI", arguments.options.uri,
+              "Where the cluster will find it, such as hdfs:///envs/ or s3a://b/env.tar.gz");
+  group.value("--upload-path", "URI", arguments.options.upload_path,
+              "Where Kubernetes cluster mode may upload a local archive");
   add_cluster_options(command, arguments.options.cluster);
   command.remove_option(command.get_option("--python"));
 }
@@ -112,30 +103,28 @@ void add_ship_options(CLI::App& command, ShipArguments& arguments) {
 }  // namespace
 
 Action define_flags(CLI::App& command) {
+  const OptionGroup group(command);
   const auto arguments = std::make_shared<ShipArguments>();
   std::string targets = "\nTargets:\n";
   for (const SubmitTarget& target : submit_targets())
     targets += fmt::format("  {:16}{}\n", target.name, target.summary);
   command.footer(targets.substr(1, targets.size() - 2));
-  command.add_option("--for", arguments->target, "One of the targets below")->type_name("TARGET");
-  command
-      .add_option("--master", arguments->master,
-                  "Instead, the target for this master in client mode")
-      ->type_name("URL");
-  command.add_flag("--json", arguments->json, "Print the result as JSON");
+  group.value("--for", "TARGET", arguments->target, "One of the targets below");
+  group.value("--master", "URL", arguments->master,
+              "Instead, the target for this master in client mode");
+  group.json_flag(arguments->json);
   add_ship_options(command, *arguments);
   return [arguments](const Console& console) { return run_flags(*arguments, console); };
 }
 
 Action define_submit(CLI::App& command) {
+  const OptionGroup group(command);
   const auto arguments = std::make_shared<ShipArguments>();
-  command.add_flag("--print", arguments->print, "Show the command, and do not run it");
+  group.flag("--print", arguments->print, "Show the command, and do not run it");
   add_ship_options(command, *arguments);
   // CLI11 splits a word such as [a,b] if it counts as an extra one, so all of them are expected.
   constexpr int kMoreThanAnyCommandLine = 1 << 24;
-  command.add_option("arguments", arguments->spark_arguments, "After --, those for spark-submit")
-      ->required()
-      ->type_name("")
+  group.argument("arguments", arguments->spark_arguments, "After --, those for spark-submit")
       ->expected(kMoreThanAnyCommandLine, -1)
       ->allow_extra_args(false)
       ->take_all();

@@ -1,9 +1,8 @@
-#include "cli/suggest.hpp"
-
 #include <algorithm>
 #include <numeric>
 
 #include "base/text.hpp"
+#include "cli/render.hpp"
 
 namespace envpack::cli {
 namespace {

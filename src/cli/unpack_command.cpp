@@ -40,16 +40,13 @@ int run_unpack(const UnpackArguments& arguments, const Console& console) {
 }  // namespace
 
 Action define_unpack(CLI::App& command) {
+  const OptionGroup group(command);
   const auto arguments = std::make_shared<UnpackArguments>();
-  command.add_option("archive", arguments->archive, "A tar, a zip, or - for standard input")
-      ->required()
-      ->type_name("");
-  command.add_option("directory", arguments->directory, "One that is empty, or does not exist")
-      ->required()
-      ->type_name("");
-  command.add_flag("--fix-prefix", arguments->fix_prefix, "Also do the work of bin/conda-unpack");
-  command.add_flag("--json", arguments->json, "Print the result as JSON");
-  command.add_flag("-q,--quiet", arguments->quiet, "Print only errors");
+  group.argument("archive", arguments->archive, "A tar, a zip, or - for standard input");
+  group.argument("directory", arguments->directory, "One that is empty, or does not exist");
+  group.flag("--fix-prefix", arguments->fix_prefix, "Also do the work of bin/conda-unpack");
+  group.json_flag(arguments->json);
+  group.flag("-q,--quiet", arguments->quiet, "Print only errors");
   return [arguments](const Console& console) { return run_unpack(*arguments, console); };
 }
 

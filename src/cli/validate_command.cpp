@@ -3,8 +3,6 @@
 
 #include "base/quote.hpp"
 #include "base/text.hpp"
-#include "cli/ci_reports.hpp"
-#include "cli/cluster_flags.hpp"
 #include "cli/command.hpp"
 #include "cli/json.hpp"
 #include "cli/progress_bar.hpp"
@@ -73,22 +71,18 @@ int run_validate(const ValidateArguments& arguments, const Console& console) {
 }  // namespace
 
 Action define_validate(CLI::App& command) {
+  const OptionGroup group(command);
   const auto arguments = std::make_shared<ValidateArguments>();
-  command
-      .add_option("archive", arguments->archive,
-                  "ARCHIVE[#alias]: a tar, a zip, a directory, or - for standard input")
-      ->required()
-      ->type_name("");
-  command.add_flag("--strict", arguments->strict, "Fail on warnings too");
-  command.add_flag("--run", arguments->options.run,
-                   "Also unpack it and start its Python; this runs its code");
-  command.add_option("--import", arguments->options.imports, "With --run, a module to import")
-      ->type_name("MODULE")
+  group.argument("archive", arguments->archive,
+                 "ARCHIVE[#alias]: a tar, a zip, a directory, or - for standard input");
+  group.flag("--strict", arguments->strict, "Fail on warnings too");
+  group.flag("--run", arguments->options.run,
+             "Also unpack it and start its Python; this runs its code");
+  group.value("--import", "MODULE", arguments->options.imports, "With --run, a module to import")
       ->take_all()
       ->allow_extra_args(false)
       ->delimiter(',');
-  command.add_option("--format", arguments->format, one_of(kReportForms))
-      ->type_name("FORM")
+  group.value("--format", "FORM", arguments->format, one_of(kReportForms))
       ->transform(CLI::IsMember(std::vector<std::string>(kReportForms.begin(), kReportForms.end()),
                                 CLI::ignore_case)
                       .description(""));

@@ -22,7 +22,8 @@ fs::path cache_directory() {
 
 fs::path unpack_to_cache(const fs::path& archive, Progress& progress) {
   if (is_folder(archive)) return absolute_path(archive);
-  fs::path copy = cache_directory() / sha256_of_file(File::open(archive.string())).substr(0, 32);
+  fs::path copy =
+      cache_directory() / sha256_of(reader_of(File::open(archive.string()))).substr(0, 32);
   if (is_folder(copy)) return copy;
   try {
     unpack({archive, copy}, progress);

@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <algorithm>
-
 #include <nlohmann/json.hpp>
 
 #include "base/quote.hpp"
@@ -213,17 +212,11 @@ const KindInfo& info_of(ClusterKind kind) {
   return *std::ranges::find(kKinds, kind, &KindInfo::kind);
 }
 
-std::vector<std::string_view> kind_names() {
-  std::vector<std::string_view> names;
-  for (const KindInfo& info : kKinds) names.push_back(info.name);
-  return names;
-}
-
 ClusterKind parse_kind(std::string_view name) {
   for (const KindInfo& info : kKinds) {
     if (is_one_of(lowercase(name), {info.name, lowercase(info.title)})) return info.kind;
   }
-  throw unknown_choice("target", name, kind_names());
+  throw unknown_choice("target", name, names_of(kKinds));
 }
 
 const SubmitTarget& target_of_master(std::string_view master, bool cluster_mode) {
@@ -256,12 +249,10 @@ std::span<const SubmitTarget> submit_targets() {
 }
 
 const SubmitTarget& find_submit_target(std::string_view name) {
-  std::vector<std::string_view> names;
   for (const SubmitTarget& target : submit_targets()) {
     if (target.name == lowercase(name)) return target;
-    names.push_back(target.name);
   }
-  throw unknown_choice("target", name, names);
+  throw unknown_choice("target", name, names_of(submit_targets()));
 }
 
 }  // namespace envpack

@@ -7,8 +7,7 @@
 #include "envpack/format.hpp"
 #include "envpack/submit.hpp"
 
-// What clusters do with an archive. docs/clusters.md says which facts were seen and which only
-// read.
+// What clusters do with an archive. docs/clusters.md gives the evidence for these facts.
 namespace envpack::cluster {
 
 /// The ways in which one range of releases departs from `tar x` and `unzip`.
@@ -46,7 +45,7 @@ struct KindInfo {
 
 std::span<const KindInfo> all_kinds();
 const KindInfo& info_of(ClusterKind kind);
-std::vector<std::string_view> kind_names();
+
 /// Throws UsageError, listing the names, if there is none of this name.
 ClusterKind parse_kind(std::string_view name);
 

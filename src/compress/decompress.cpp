@@ -5,9 +5,8 @@
 #include <array>
 #include <utility>
 
-#include "compress/libarchive_reader.hpp"
-
 #include "base/text.hpp"
+#include "compress/libarchive_reader.hpp"
 
 namespace envpack::compress {
 

@@ -5,11 +5,9 @@
 #include <libdeflate.h>
 #include <sys/mman.h>
 #include <zlib.h>
-#include <array>
 #include <vector>
 
 #include "base/text.hpp"
-#include "compress/deflate_blocks.hpp"
 #include "envpack/error.hpp"
 
 namespace envpack::compress {
@@ -100,8 +98,7 @@ class LibdeflateDeflater : public Deflater {
 
 }  // namespace
 
-// From level 4 on, this picks libdeflate's fastest level that is no larger than zlib's of that
-// number.
+// From 4 on, a level is libdeflate's fastest that compresses as well as zlib at the same number.
 std::unique_ptr<Deflater> Deflater::make(int level) {
   if (level == 0) return std::make_unique<StoringDeflater>();
   if (level <= 2) return std::make_unique<IsalDeflater>(level);
@@ -110,12 +107,9 @@ std::unique_ptr<Deflater> Deflater::make(int level) {
 
 std::string_view Deflater::try_compress(std::string_view bytes, bool is_whole) {
   // ISA-L's assembly code writes a little beyond what it reports.
-  buffer_.resize(std::max(buffer_.size(), bytes.size() + bytes.size() / 8 + 1024));
-  const std::size_t size =
-      bytes.empty()
-          ? 0
-          : compress(bytes, std::span(buffer_).first(bytes.size() + bytes.size() / 8 + 1024),
-                     is_whole);
+  const std::size_t room = bytes.size() + bytes.size() / 8 + 1024;
+  buffer_.resize(std::max(buffer_.size(), room));
+  const std::size_t size = bytes.empty() ? 0 : compress(bytes, {buffer_.data(), room}, is_whole);
   return std::string_view(buffer_).substr(0, size < bytes.size() ? size : 0);
 }
 
@@ -138,15 +132,10 @@ std::string_view Deflater::deflate(std::string_view chunk) {
   return std::string_view(buffer_).substr(0, size);
 }
 
-Checksum Checksum::of(std::string_view bytes) {
-  Checksum checksum;
-  checksum.extend(bytes);
-  return checksum;
-}
-
-void Checksum::extend(std::string_view bytes) {
+Checksum& Checksum::extend(std::string_view bytes) {
   crc = crc32_gzip_refl(crc, as_input(bytes), bytes.size());
   size += bytes.size();
+  return *this;
 }
 
 void Checksum::append(const Checksum& next) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <isa-l.h>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -43,12 +44,18 @@ inline constexpr std::string_view kDeflateEnd("\x03\x00", 2);
 
 /// The CRC-32 and length of some bytes, which is what gzip and zip record.
 struct Checksum {
-  static Checksum of(std::string_view bytes);
-  void extend(std::string_view bytes);
+  static Checksum of(std::string_view bytes) { return Checksum().extend(bytes); }
+  Checksum& extend(std::string_view bytes);
   void append(const Checksum& next);
 
   std::uint32_t crc = 0;
   std::uint64_t size = 0;
 };
+
+inline constexpr std::size_t kReopeningRoom = 32;
+
+/// Turns the finished deflate stream in the first `size` bytes of `room` into a chunk that more can
+/// follow, and returns its new size. The stream must be valid, with kReopeningRoom bytes after it.
+std::size_t reopen_deflate_stream(std::span<char> room, std::size_t size);
 
 }  // namespace envpack::compress

@@ -3,14 +3,14 @@
 // empty stored block must bring the stream to a byte boundary. Neither place is recorded, so the
 // blocks are walked (RFC 1951). Only the length of each symbol is looked up, which is three times
 // as fast as inflating with zlib.
-#include "compress/deflate_blocks.hpp"
-
 #include <endian.h>
 #include <algorithm>
 #include <array>
 #include <cstdint>
 #include <cstring>
 #include <stdexcept>
+
+#include "compress/deflate.hpp"
 
 namespace envpack::compress {
 namespace {

@@ -5,8 +5,7 @@
 namespace envpack::compress {
 namespace {
 
-// All chunks go into one gzip member: some Java and streaming readers stop silently after the
-// first.
+// All chunks go into one gzip member: some Java readers stop silently after the first member.
 class GzipCodec : public Codec {
  public:
   GzipCodec(Output& output, int level) : output_(output), level_(level) {}

@@ -1,4 +1,4 @@
-#include "compress/read_ahead.hpp"
+#include "compress/decompress.hpp"
 
 namespace envpack::compress {
 

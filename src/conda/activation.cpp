@@ -1,7 +1,6 @@
 #include "conda/activation.hpp"
 
 #include <fmt/format.h>
-#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "archive/manifest.hpp"

@@ -12,10 +12,6 @@ namespace {
 
 using Paths = std::vector<fs::path>;
 
-fs::path home_directory() {
-  return environment_variable("HOME");
-}
-
 /// As conda reads a path in its settings: $NAME and ${NAME} are replaced if they are set, then "~".
 fs::path expand(std::string_view path) {
   std::string result;
@@ -56,7 +52,7 @@ Paths installation_roots() {
   }
   for (const char* name : {".conda", ".local/share/mamba", "micromamba", "miniforge3", "mambaforge",
                            "miniconda3", "anaconda3"}) {
-    roots.push_back(home_directory() / name);
+    roots.push_back(expand_home("~/") / name);
   }
   roots.emplace_back("/opt/conda");
   std::erase_if(roots, [](const fs::path& root) { return !root.is_absolute(); });
@@ -90,8 +86,8 @@ Paths environment_directories(const Paths& roots) {
     }
   }
   Paths settings = {environment_variable("CONDARC"), environment_variable("MAMBARC"),
-                    home_directory() / ".condarc", home_directory() / ".mambarc",
-                    home_directory() / ".config/conda/.condarc"};
+                    expand_home("~/.condarc"), expand_home("~/.mambarc"),
+                    expand_home("~/.config/conda/.condarc")};
   for (const fs::path& root : roots) settings.push_back(root / ".condarc");
   settings.emplace_back("/etc/conda/.condarc");
   for (const fs::path& file : settings) add_configured_directories(file, directories);
@@ -102,7 +98,7 @@ Paths environment_directories(const Paths& roots) {
 /// Conda and mamba list here each environment that they create, wherever it is.
 Paths registered_environments() {
   const std::string list =
-      read_file_if_present(home_directory() / ".conda/environments.txt").value_or("");
+      read_file_if_present(expand_home("~/.conda/environments.txt")).value_or("");
   Paths prefixes;
   for (const std::string_view line : lines(list)) {
     const fs::path prefix = std::string(trim(line));

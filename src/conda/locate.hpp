@@ -6,8 +6,7 @@
 
 namespace envpack::conda {
 
-/// The environment that `conda activate NAME` would choose, found without running conda. Throws if
-/// there is none.
+/// The one that `conda activate NAME` would choose. It does not run conda. Throws if there is none.
 fs::path find_by_name(const std::string& name);
 
 }  // namespace envpack::conda

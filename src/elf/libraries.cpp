@@ -9,8 +9,7 @@
 namespace envpack::elf {
 namespace {
 
-// glibc's format since 2.2: a header, rows of {flags, name, path, OS version, CPU features},
-// strings.
+// Since glibc 2.2: a header, rows of {flags, name, path, OS version, CPU features}, then strings.
 std::multimap<std::string, fs::path> parse_loader_cache(std::string_view cache) {
   constexpr std::size_t kHeader = 48;
   constexpr std::size_t kRow = 24;

@@ -1,9 +1,8 @@
-#include "elf/patchelf.hpp"
-
 #include <fmt/format.h>
 
 #include "base/process.hpp"
 #include "base/text.hpp"
+#include "elf/edit.hpp"
 
 namespace envpack::elf {
 namespace {

@@ -7,8 +7,7 @@
 
 namespace envpack::elf {
 
-/// Linux on one kind of CPU. It is read from an environment's files, and need not be this
-/// machine's.
+/// Linux on one kind of CPU. It comes from an environment's files, and may not be this machine's.
 struct Platform {
   /// From what `uname -m`, conda, Docker or Debian call it. Nothing for an unknown name.
   static std::optional<Platform> parse(std::string_view name);

@@ -1,10 +1,9 @@
-#include "elf/strip.hpp"
-
 #include <algorithm>
 #include <bit>
 #include <cstring>
 
 #include "base/text.hpp"
+#include "elf/edit.hpp"
 
 #ifndef SHF_COMPRESSED  // glibc 2.17 lacks it.
 #define SHF_COMPRESSED (1 << 11)

@@ -1,8 +1,7 @@
-#include "pack/advice.hpp"
-
 #include <fmt/format.h>
 
 #include "cluster/targets.hpp"
+#include "pack/result.hpp"
 
 namespace envpack::packing {
 namespace {

@@ -1,7 +1,6 @@
 #include "pack/batches.hpp"
 
 #include <map>
-#include <tuple>
 
 #include "base/parallel.hpp"
 #include "pack/loader.hpp"

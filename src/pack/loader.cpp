@@ -1,8 +1,5 @@
 #include "pack/loader.hpp"
 
-#include "pack/source_file.hpp"
-#include "python/bytecode.hpp"
-#include "relocate/marshal.hpp"
 #include "relocate/metadata.hpp"
 #include "relocate/relocate.hpp"
 

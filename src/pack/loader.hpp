@@ -26,7 +26,7 @@ class Loader {
   /// Whether an entry is for this class, and not for LargeFile.
   static bool can_hold(const Entry& entry);
 
-  /// Nothing for bytecode that is better left out.
+  /// Nothing for bytecode that is stale or has no source, unless it could be compiled anew.
   std::optional<Loaded> load(const Entry& entry) const;
 
  private:

@@ -2,9 +2,8 @@
 
 #include "base/step.hpp"
 #include "base/text.hpp"
-#include "pack/advice.hpp"
 #include "pack/pipeline.hpp"
-#include "pack/sbom.hpp"
+#include "pack/result.hpp"
 #include "pack/staged_output.hpp"
 #include "validate/rules.hpp"
 

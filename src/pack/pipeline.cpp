@@ -3,6 +3,7 @@
 // duplicates, and appending the result.
 #include "pack/pipeline.hpp"
 
+#include <algorithm>
 #include <array>
 #include <unordered_map>
 
@@ -13,6 +14,8 @@
 
 namespace envpack::packing {
 namespace {
+
+using archive::Writer;
 
 /// Turns each file that repeats an earlier one's content and mode into a hard link to it.
 class DuplicateFinder {
@@ -40,8 +43,7 @@ class DuplicateFinder {
 
 class Pipeline {
  public:
-  Pipeline(const Rewriting& rewriting, archive::Writer& writer, unsigned threads,
-           Progress& progress)
+  Pipeline(const Rewriting& rewriting, Writer& writer, unsigned threads, Progress& progress)
       : rewriting_(rewriting),
         writer_(writer),
         threads_(threads),
@@ -70,7 +72,7 @@ class Pipeline {
 
  private:
   struct ThreadState {
-    std::unique_ptr<archive::Writer::Encoder> encoder;
+    Writer::Encoder encoder;
     std::string buffer;
     bool ended_in_content =
         false;  ///< Whether its last batch ended in a file's data, not in a header.
@@ -84,9 +86,8 @@ class Pipeline {
 
     const Batch& batch = batches_.all[number];
     WrittenEntries written;
-    archive::Writer::Append append = batch.large != nullptr
-                                         ? encode_block(number, batch, state)
-                                         : encode_entries(number, batch, state, written);
+    Writer::Append append = batch.large != nullptr ? encode_block(number, batch, state)
+                                                   : encode_entries(number, batch, state, written);
     appending_.post(number, [this, &batch, append = std::move(append), written = std::move(written),
                              may_stop_here = state.ended_in_content]() mutable {
       // GNU tar notices a stream that is cut off inside a file, but not one cut off after a header.
@@ -106,10 +107,10 @@ class Pipeline {
   }
 
   void append_held() {
-    for (const archive::Writer::Append& append : std::exchange(held_, {})) append();
+    for (const Writer::Append& append : std::exchange(held_, {})) append();
   }
 
-  archive::Writer::Append encode_block(std::size_t number, const Batch& batch, ThreadState& state) {
+  Writer::Append encode_block(std::size_t number, const Batch& batch, ThreadState& state) {
     linking_.post(number, nullptr);
     archive::Piece piece{batch.large->header(), batch.block * Digest::kBlockSize};
     if (batch.duplicate_of == nullptr) {
@@ -119,11 +120,11 @@ class Pipeline {
                       batch.duplicate_of->header().path};
     }
     state.ended_in_content = !piece.data.empty();
-    return state.encoder->encode({&piece, 1});
+    return state.encoder({&piece, 1});
   }
 
-  archive::Writer::Append encode_entries(std::size_t number, const Batch& batch, ThreadState& state,
-                                         WrittenEntries& written) {
+  Writer::Append encode_entries(std::size_t number, const Batch& batch, ThreadState& state,
+                                WrittenEntries& written) {
     struct Item {
       const Entry* entry;
       Loaded loaded;
@@ -158,7 +159,7 @@ class Pipeline {
       pieces.push_back({std::move(item.loaded.header), 0, data});
     }
     state.ended_in_content = !pieces.empty() && !pieces.back().data.empty();
-    return state.encoder->encode(pieces);
+    return state.encoder(pieces);
   }
 
   validation::EntryFacts facts_of(const archive::Header& header, std::string_view data,
@@ -203,13 +204,13 @@ class Pipeline {
       const std::size_t offset = block * Digest::kBlockSize;
       const archive::Piece piece{header, offset,
                                  std::string_view(text).substr(offset, Digest::kBlockSize)};
-      sequence.post(block, state.encoder->encode({&piece, 1}));
+      sequence.post(block, state.encoder({&piece, 1}));
     });
     written_.add(facts_of(header, text, Digest::of(text)), {}, {});
   }
 
   const Rewriting& rewriting_;
-  archive::Writer& writer_;
+  Writer& writer_;
   unsigned threads_;
   Progress& progress_;
   python::Compiler compiler_;
@@ -217,7 +218,7 @@ class Pipeline {
   std::vector<ThreadState> states_;
   Sequence linking_;
   Sequence appending_;
-  std::vector<archive::Writer::Append> held_;
+  std::vector<Writer::Append> held_;
   DuplicateFinder duplicates_;
   WrittenEntries written_;
   std::uint64_t done_bytes_ = 0;
@@ -225,9 +226,30 @@ class Pipeline {
 
 }  // namespace
 
-WrittenEntries write_entries(const Rewriting& rewriting, archive::Writer& writer, unsigned threads,
+WrittenEntries write_entries(const Rewriting& rewriting, Writer& writer, unsigned threads,
                              Progress& progress) {
   return Pipeline(rewriting, writer, threads, progress).run();
+}
+
+void WrittenEntries::add(validation::EntryFacts entry,
+                         const std::vector<archive::AnchorSpan>& spans,
+                         const std::vector<Finding>& more) {
+  const archive::Header& header = entries.emplace_back(std::move(entry)).header;
+  content_bytes += header.size;
+  if (header.type == EntryType::file)
+    digests += archive::format_digest_line(header.path, entries.back().digest);
+  for (const archive::AnchorSpan& span : spans)
+    anchors += archive::format_anchor_line(header.path, span);
+  findings.insert(findings.end(), more.begin(), more.end());
+}
+
+void WrittenEntries::append(WrittenEntries&& later) {
+  std::ranges::move(later.entries, std::back_inserter(entries));
+  content_bytes += later.content_bytes;
+  anchors += later.anchors;
+  digests += later.digests;
+  std::ranges::move(later.bytecode_left_out, std::back_inserter(bytecode_left_out));
+  std::ranges::move(later.findings, std::back_inserter(findings));
 }
 
 }  // namespace envpack::packing

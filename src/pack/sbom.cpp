@@ -1,5 +1,3 @@
-#include "pack/sbom.hpp"
-
 #include <fmt/format.h>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -7,6 +5,7 @@
 #include "base/quote.hpp"
 #include "base/text.hpp"
 #include "envpack/version.hpp"
+#include "pack/result.hpp"
 #include "python/distribution.hpp"
 
 namespace envpack::packing {

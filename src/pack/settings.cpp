@@ -1,13 +1,14 @@
 #include "pack/settings.hpp"
 
+#include <fmt/chrono.h>
 #include <fmt/format.h>
 #include <algorithm>
 #include <boost/filesystem/operations.hpp>
 #include <ctime>
 
-#include "base/cores.hpp"
 #include "base/entry_path.hpp"
 #include "base/output.hpp"
+#include "base/parallel.hpp"
 #include "base/quote.hpp"
 #include "base/text.hpp"
 
@@ -71,7 +72,7 @@ Format chosen_format(const PackOptions& options) {
                      "end the name in .tar.gz, or pass --format (no-archive for a directory)");
   }
   const auto format = parse_format(options.format);
-  if (!format) throw unknown_choice("format", options.format, archive::format_names());
+  if (!format) throw unknown_choice("format", options.format, names_of(archive::all_formats()));
   return format == Format::tar_gz && by_suffix == Format::parcel ? Format::parcel : *format;
 }
 
@@ -94,10 +95,7 @@ std::string checked_arcroot(const std::string& arcroot) {
 
 /// Today's, as with conda-pack, unless the build is meant to be repeatable.
 std::string dated_version(std::optional<std::int64_t> time) {
-  const std::time_t seconds = time.value_or(std::time(nullptr));
-  std::tm parts{};
-  ::gmtime_r(&seconds, &parts);
-  return fmt::format("{}.{:02}.{:02}", parts.tm_year + 1900, parts.tm_mon + 1, parts.tm_mday);
+  return fmt::format("{:%Y.%m.%d}", fmt::gmtime(time.value_or(std::time(nullptr))));
 }
 
 void check_parcel_word(const std::string& word, std::string_view option, std::string_view allowed) {

@@ -4,8 +4,7 @@
 #include <cerrno>
 
 #include "base/digest.hpp"
-#include "elf/patchelf.hpp"
-#include "elf/strip.hpp"
+#include "elf/edit.hpp"
 #include "relocate/search_path.hpp"
 
 namespace envpack::packing {
@@ -78,10 +77,7 @@ bool SourceFile::is_original() const {
   if (entry_.original_hash == 0) return false;
   std::call_once(hashed_, [this] {
     const SourceFile plain(entry_, rewriting_);
-    Sha256 hash;
-    for (std::uint64_t at = 0; at < plain.size(); at += Digest::kBlockSize)
-      hash.update(plain.read(at, Digest::kBlockSize));
-    is_original_ = short_hash(hash.hex()) == entry_.original_hash;
+    is_original_ = short_hash(sha256_of(plain.reader())) == entry_.original_hash;
   });
   return is_original_;
 }
@@ -103,8 +99,7 @@ void SourceFile::reshape_elf(std::string* whole) {
           : relocate::longer_search_path(*info, current(), traits(""), plan.build_prefixes);
   if (!wanted) return;
   File copy = File::scratch(rewriting_.scratch_directory);
-  for (std::uint64_t at = 0; at < size_; at += Digest::kBlockSize)
-    copy.write(current()(at, Digest::kBlockSize));
+  for_each_block(current(), [&](std::string_view block) { copy.write(block); });
   elf::set_search_path(copy, *wanted, entry_.path);
   size_ = static_cast<std::uint64_t>(copy.status().st_size);
   patched_ = std::move(copy);

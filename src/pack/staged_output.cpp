@@ -12,15 +12,10 @@ using archive::Container;
 
 class DiscardingWriter : public archive::Writer {
  public:
-  std::unique_ptr<Encoder> make_encoder() override { return std::make_unique<Discard>(); }
+  Encoder make_encoder() override {
+    return [](auto /*batch*/) { return [] {}; };
+  }
   void finish() override {}
-
- private:
-  class Discard : public Encoder {
-    Append encode(std::span<const archive::Piece> /*batch*/) override {
-      return [] {};
-    }
-  };
 };
 
 /// Whether there is a packed environment at the arcroot, and nothing beside the way to it.
@@ -99,7 +94,7 @@ void StagedOutput::publish(const PackResult& result) {
   if (!output_) return tree_->publish(result.output, settings_.on_existing);
   // YARN localises a file again if its time has changed, so an equal one is left as it is.
   if (settings_.is_named_by_digest && is_file(result.output) &&
-      sha256_of_file(File::open(result.output.string())) == result.sha256)
+      sha256_of(reader_of(File::open(result.output.string()))) == result.sha256)
     return;
   output_->publish_as(result.output);
 }

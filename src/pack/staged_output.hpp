@@ -12,8 +12,7 @@ namespace envpack::packing {
 /// Where a pack's result goes. Unless it is published, nothing of it remains.
 class StagedOutput {
  public:
-  /// Throws now, before any work is done, if the output cannot be written. The arguments must
-  /// outlive it.
+  /// Throws at once if the output cannot be written. The arguments must outlive it.
   StagedOutput(const OutputSettings& settings, const archive::WriterOptions& options);
   StagedOutput(const StagedOutput&) = delete;
   StagedOutput& operator=(const StagedOutput&) = delete;

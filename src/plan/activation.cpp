@@ -1,5 +1,4 @@
 #include "conda/activation.hpp"
-
 #include "base/text.hpp"
 #include "plan/passes.hpp"
 

@@ -1,14 +1,8 @@
-#include "plan/passes.hpp"
-
 #include <fmt/format.h>
-#include <algorithm>
-#include <boost/filesystem/operations.hpp>
 
 #include "base/text.hpp"
-
 #include "base/walk.hpp"
-#include "plan/system_site.hpp"
-#include "python/layout.hpp"
+#include "plan/passes.hpp"
 #include "python/venv.hpp"
 
 namespace envpack::plan {

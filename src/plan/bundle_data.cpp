@@ -1,5 +1,3 @@
-#include "plan/passes.hpp"
-
 #include <fmt/format.h>
 #include <algorithm>
 #include <boost/filesystem/operations.hpp>
@@ -7,7 +5,7 @@
 
 #include "base/text.hpp"
 #include "base/walk.hpp"
-#include "plan/bundle_libraries.hpp"
+#include "plan/passes.hpp"
 
 namespace envpack::plan {
 namespace {

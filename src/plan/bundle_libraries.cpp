@@ -1,8 +1,6 @@
 // The loader searches an executable's DT_RPATH for every library in the process, except on behalf
 // of a file that has a DT_RUNPATH. So the interpreter and other programs get a DT_RPATH, and of all
 // the other files only those with a DT_RUNPATH have to change.
-#include "plan/bundle_libraries.hpp"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <unistd.h>
@@ -14,7 +12,7 @@
 #include "base/text.hpp"
 #include "elf/file.hpp"
 #include "elf/libraries.hpp"
-#include "relocate/search_path.hpp"
+#include "plan/passes.hpp"
 
 namespace envpack::plan {
 namespace {

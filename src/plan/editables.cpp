@@ -1,5 +1,3 @@
-#include "plan/passes.hpp"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <nlohmann/json.hpp>
@@ -8,11 +6,14 @@
 #include "base/quote.hpp"
 #include "base/text.hpp"
 #include "base/walk.hpp"
+#include "plan/passes.hpp"
 #include "python/distribution.hpp"
 #include "python/editable.hpp"
 
 namespace envpack::plan {
 namespace {
+
+using python::EditableModule;
 
 Error cannot_embed(std::string_view package, const std::string& cause) {
   return Error(
@@ -112,7 +113,7 @@ class EditableEmbedder {
     const std::string top_level = plan_.tree.read(metadata + "/top_level.txt");
     const std::vector<std::string> record =
         python::parse_record(plan_.tree.read(metadata + "/RECORD"));
-    std::vector<python::EditableModule> modules;
+    std::vector<EditableModule> modules;
     for (const std::string& listed : record) {
       if (contains(listed, '/') || !listed.ends_with(".pth")) continue;
       edit_lines(join_path(site_, listed), [&](std::string_view line) -> Line {
@@ -132,19 +133,18 @@ class EditableEmbedder {
   }
 
   /// What a module that a .pth file imports maps, if it is the distribution's finder.
-  std::vector<python::EditableModule> take_finder(const std::string& module,
-                                                  const std::vector<std::string>& record,
-                                                  const std::string& package,
-                                                  const fs::path& project) {
+  std::vector<EditableModule> take_finder(const std::string& module,
+                                          const std::vector<std::string>& record,
+                                          const std::string& package, const fs::path& project) {
     if (std::ranges::count(record, module + ".py") == 0) return {};
     const std::string path = join_path(site_, module + ".py");
-    std::vector<python::EditableModule> modules = python::modules_of_finder(plan_.tree.read(path));
+    std::vector<EditableModule> modules = python::modules_of_finder(plan_.tree.read(path));
     if (modules.empty()) {
       // The loaders of meson-python and scikit-build-core find compiled code in a build tree.
       if (contains(module, "editable")) throw cannot_follow(package, project);
       return {};
     }
-    for (const python::EditableModule& mapped : modules) {
+    for (const EditableModule& mapped : modules) {
       if (!real_path(mapped.source))
         throw cannot_embed(package, mapped.source.string() + " no longer exists");
     }
@@ -248,13 +248,12 @@ class EditableEmbedder {
     added_.back().source = (plan_.tree.root() / path).string();
   }
 
-  static std::vector<python::EditableModule> require_modules(const fs::path& directory,
-                                                             const std::string& package,
-                                                             std::string_view top_level) {
+  static std::vector<EditableModule> require_modules(const fs::path& directory,
+                                                     const std::string& package,
+                                                     std::string_view top_level) {
     if (!is_folder(directory))
       throw cannot_embed(package, directory.string() + " no longer exists");
-    std::vector<python::EditableModule> modules =
-        python::modules_on_path(directory, package, top_level);
+    std::vector<EditableModule> modules = python::modules_on_path(directory, package, top_level);
     if (modules.empty()) {
       throw cannot_embed(
           package, fmt::format("its code cannot be told from the rest of {}", directory.string()));
@@ -262,10 +261,10 @@ class EditableEmbedder {
     return modules;
   }
 
-  void embed(const std::string& package, const std::vector<python::EditableModule>& modules,
+  void embed(const std::string& package, const std::vector<EditableModule>& modules,
              const fs::path& project) {
     std::set<std::string> names;
-    for (const python::EditableModule& module : modules) {
+    for (const EditableModule& module : modules) {
       const std::string path = join_path(site_, replace_all(module.name, ".", "/"));
       const fs::path source = real_path(module.source).value_or(module.source);
       if (python::is_project_root(source) || source == real_path(project)) {
@@ -288,7 +287,7 @@ class EditableEmbedder {
         {Code::editable_embedded, "", fmt::format("{}: {}", package, fmt::join(names, ", "))});
   }
 
-  /// What is installed in the ordinary way comes first on sys.path, and so it stays.
+  /// An entry that is there already is kept, since Python finds it before the editable one.
   void add(std::vector<Entry> entries) {
     for (Entry& entry : entries) {
       if (plan_.tree.find(entry.path) == nullptr) added_.push_back(std::move(entry));

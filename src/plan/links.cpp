@@ -1,7 +1,5 @@
-#include "plan/passes.hpp"
-
 #include "base/text.hpp"
-
+#include "plan/passes.hpp"
 #include "python/layout.hpp"
 
 namespace envpack::plan {

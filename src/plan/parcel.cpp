@@ -1,10 +1,8 @@
 // A Cloudera parcel is a tar.gz with one top directory, a fixed destination and some metadata.
-#include "plan/passes.hpp"
-
 #include <nlohmann/json.hpp>
 
 #include "base/quote.hpp"
-
+#include "plan/passes.hpp"
 #include "runtime/embedded.hpp"
 
 namespace envpack::plan {

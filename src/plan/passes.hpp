@@ -2,6 +2,7 @@
 
 #include "plan/plan.hpp"
 #include "plan/selection.hpp"
+#include "python/venv.hpp"
 
 // The passes, in the order in which make_plan() runs them. Each changes the plan, and returns what
 // it decided in words, for `pack -v`.
@@ -43,7 +44,26 @@ std::string add_missing_bytecode(Plan& plan);
 /// Adds the manifest, the start-up hook, the activation scripts and conda-unpack.
 std::string add_runtime_files(Plan& plan, const std::string& alias);
 
+// What passes in different files share.
+
 /// Whether an entry is envpack's own: a staged output, or what add_runtime_files() makes anew.
 bool is_from_earlier_pack(const Entry& entry, const Plan& plan);
+
+/// Adds the base's packages to the venv's own directory, as --system-site-packages shows them. A
+/// distribution or a module that is there already hides a later one as a whole.
+void merge_system_site_packages(const python::Base& base, const std::string& site, unsigned threads,
+                                Tree& tree);
+
+/// What the two halves of bundle_system_files() work with.
+struct Bundling {
+  Plan& plan;
+  const fs::path& base_prefix;
+  const Selection& selection;
+  unsigned threads;
+};
+
+/// Adds, as lib/SONAME, each shared library that the interpreter and these entries load from
+/// outside the tree, and notes which files need a new RPATH to find them there.
+void bundle_libraries(const Bundling& bundling, std::span<const Entry> users);
 
 }  // namespace envpack::plan

@@ -14,51 +14,43 @@ Plan make_plan(const source::Installation& installed, const Options& options, Pr
   Selection selection(options.filters);
   const unsigned threads = options.threads;
   const bool is_thin = !options.python_prefix.empty();
-  const auto pass = [&](std::string_view name, bool applies, const auto& run) {
+  const auto pass = [&](std::string_view name, const auto& run) {
     const Step step(progress, name);
-    if (applies) step.done(run());
+    step.done(run());
   };
 
-  // clang-format off
-  pass("add the base Python", installed.venv && !is_thin,
-       [&] { return add_base_python(plan, installed, threads); });
-  pass("link to the nodes' Python", is_thin,
-       [&] { return link_to_node_python(plan, *installed.venv, options.python_prefix); });
-  pass("list packages", true,
-       [&] { return list_packages(plan); });
-  pass("resolve links", true,
+  if (installed.venv && !is_thin)
+    pass("add the base Python", [&] { return add_base_python(plan, installed, threads); });
+  if (is_thin)
+    pass("link to the nodes' Python",
+         [&] { return link_to_node_python(plan, *installed.venv, options.python_prefix); });
+  pass("list packages", [&] { return list_packages(plan); });
+  pass("resolve links",
        [&] { return resolve_links(plan, installed.may.read_outside && !is_thin); });
-  pass("find Python", true,
-       [&] { return find_python(plan, installed); });
-  pass("embed editable installs", options.embed_editables && installed.may.read_outside,
-       [&] { return embed_editables(plan, threads); });
-  pass("capture activation", true,
-       [&] { return capture_activation(plan, installed); });
-  pass("drop leftovers", true,
-       [&] { return drop_leftovers(plan, installed, options.output); });
-  pass("drop needless aliases", options.copy_links,
-       [&] { return drop_needless_aliases(plan, installed.base); });
-  pass("exclude packages", !options.exclude_packages.empty(),
-       [&] { return selection.exclude_packages(plan, options.exclude_packages); });
-  pass("slim", options.slim,
-       [&] { return selection.slim(plan, threads); });
-  pass("bundle system files", installed.base.has_value(),
-       [&] { return bundle_system_files(plan, *installed.base, selection, threads); });
-  pass("select", true,
-       [&] { return selection.apply(plan, installed.missing); });
-  pass("complete the interpreter", !plan.python.executable.empty(),
-       [&] { return complete_interpreter(plan); });
-  pass("choose the anchor", options.destination.empty(),
-       [&] { return choose_anchor(plan); });
-  pass("copy links", options.copy_links,
-       [&] { return copy_links(plan); });
-  pass("add parcel files", options.parcel.has_value(),
-       [&] { return add_parcel_files(plan, *options.parcel); });
-  pass("add missing bytecode", options.compile && plan.python.version,
-       [&] { return add_missing_bytecode(plan); });
-  pass("add runtime files", true,
-       [&] { return add_runtime_files(plan, options.alias); });
-  // clang-format on
+  pass("find Python", [&] { return find_python(plan, installed); });
+  if (options.embed_editables && installed.may.read_outside)
+    pass("embed editable installs", [&] { return embed_editables(plan, threads); });
+  pass("capture activation", [&] { return capture_activation(plan, installed); });
+  pass("drop leftovers", [&] { return drop_leftovers(plan, installed, options.output); });
+  if (options.copy_links)
+    pass("drop needless aliases", [&] { return drop_needless_aliases(plan, installed.base); });
+  if (!options.exclude_packages.empty())
+    pass("exclude packages",
+         [&] { return selection.exclude_packages(plan, options.exclude_packages); });
+  if (options.slim) pass("slim", [&] { return selection.slim(plan, threads); });
+  if (installed.base)
+    pass("bundle system files",
+         [&] { return bundle_system_files(plan, *installed.base, selection, threads); });
+  pass("select", [&] { return selection.apply(plan, installed.missing); });
+  if (!plan.python.executable.empty())
+    pass("complete the interpreter", [&] { return complete_interpreter(plan); });
+  if (options.destination.empty()) pass("choose the anchor", [&] { return choose_anchor(plan); });
+  if (options.copy_links) pass("copy links", [&] { return copy_links(plan); });
+  if (options.parcel)
+    pass("add parcel files", [&] { return add_parcel_files(plan, *options.parcel); });
+  if (options.compile && plan.python.version)
+    pass("add missing bytecode", [&] { return add_missing_bytecode(plan); });
+  pass("add runtime files", [&] { return add_runtime_files(plan, options.alias); });
   return plan;
 }
 

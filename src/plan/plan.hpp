@@ -1,12 +1,12 @@
 #pragma once
 
 #include "base/process.hpp"
-#include "elf/patchelf.hpp"
+#include "elf/edit.hpp"
 #include "elf/platform.hpp"
 #include "envpack/pack.hpp"
 #include "python/layout.hpp"
 #include "relocate/relocation.hpp"
-#include "source/installation.hpp"
+#include "source/source.hpp"
 
 namespace envpack::plan {
 

@@ -1,12 +1,11 @@
-#include "plan/passes.hpp"
-
 #include <fmt/format.h>
 #include <algorithm>
 
 #include "base/quote.hpp"
 #include "base/text.hpp"
+#include "plan/passes.hpp"
 #include "python/bytecode.hpp"
-#include "relocate/script_header.hpp"
+#include "relocate/shebang.hpp"
 #include "runtime/embedded.hpp"
 
 namespace envpack::plan {
@@ -115,10 +114,11 @@ Entry conda_unpack(const Plan& plan) {
       plan.python.executable.empty()
           ? "#!/usr/bin/env python3\n"
           : relocate::script_header({path, "bin/python", "-BES"}, plan.relocation());
-  return Entry::generated(path,
-                          header + fill_in(runtime::conda_unpack_py,
-                                           "ANCHOR =", fmt::format("ANCHOR = {}", plan.anchor)),
-                          true);
+  std::string script =
+      fill_in(runtime::conda_unpack_py, "ANCHOR =", fmt::format("ANCHOR = {}", plan.anchor));
+  script =
+      fill_in(script, "UNSAFE_IN_PREFIX =", "UNSAFE_IN_PREFIX = " + python_bytes(kUnsafeInPrefix));
+  return Entry::generated(path, header + script, true);
 }
 
 }  // namespace

@@ -1,10 +1,8 @@
-#include "plan/slim.hpp"
-
 #include <algorithm>
-#include <map>
 
 #include "base/parallel.hpp"
 #include "base/text.hpp"
+#include "plan/selection.hpp"
 #include "python/distribution.hpp"
 
 namespace envpack::plan {

@@ -1,11 +1,10 @@
-#include "plan/system_site.hpp"
-
 #include <algorithm>
 #include <array>
 #include <set>
 
 #include "base/text.hpp"
 #include "base/walk.hpp"
+#include "plan/passes.hpp"
 #include "python/distribution.hpp"
 
 namespace envpack::plan {
@@ -32,7 +31,7 @@ std::vector<fs::path> base_site_directories(const python::Base& base) {
   return directories;
 }
 
-/// With no RECORD, only what a .pth file imports tells whose it is.
+/// Finds the .pth files of a package that has no RECORD, by what they import.
 std::vector<std::string> pth_files_importing(const fs::path& directory, const std::string& module) {
   std::vector<std::string> names = list_directory(directory);
   std::erase_if(names, [&](const std::string& name) {

@@ -1,16 +1,13 @@
-#include "plan/passes.hpp"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <algorithm>
 
 #include "archive/limits.hpp"
-#include "elf/libraries.hpp"
-
 #include "base/text.hpp"
-#include "python/layout.hpp"
-#include "relocate/script_header.hpp"
+#include "elf/libraries.hpp"
+#include "plan/passes.hpp"
 #include "relocate/search_path.hpp"
+#include "relocate/shebang.hpp"
 
 namespace envpack::plan {
 namespace {

@@ -8,8 +8,7 @@ namespace envpack::python {
 
 Compiler::Compiler(const Command& interpreter) : command_(interpreter) {
   if (command_.arguments.empty()) return;
-  // No site.py, so no package's start-up code runs. The hash seed orders the items of set
-  // constants.
+  // -S keeps packages' start-up code from running. The hash seed fixes the order in set constants.
   command_.arguments.insert(command_.arguments.end(),
                             {"-S", "-s", "-B", "-c", std::string(runtime::compile_server_py)});
   command_.variables.emplace_back("PYTHONHASHSEED=0");

@@ -5,7 +5,6 @@
 #include "base/quote.hpp"
 #include "base/text.hpp"
 #include "python/distribution.hpp"
-#include "python/pyproject.hpp"
 
 namespace envpack::python {
 namespace {

@@ -1,7 +1,7 @@
-#include "python/pyproject.hpp"
-
 #include <fmt/format.h>
 #include <toml++/toml.h>
+
+#include "python/editable.hpp"
 
 namespace envpack::python {
 namespace {

@@ -1,7 +1,6 @@
 #include "python/venv.hpp"
 
 #include <fmt/format.h>
-#include <boost/filesystem/operations.hpp>
 
 #include "archive/manifest.hpp"
 #include "base/text.hpp"

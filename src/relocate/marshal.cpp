@@ -1,11 +1,8 @@
 // Marshal data has no offsets, so a string may change its length if its own length field follows.
 // Finding that field takes a walk over every object before it.
-#include "relocate/marshal.hpp"
-
-#include <algorithm>
-
 #include "base/text.hpp"
 #include "python/bytecode.hpp"
+#include "relocate/relocate.hpp"
 
 namespace envpack::relocate {
 namespace {
@@ -90,10 +87,8 @@ class MarshalWalker {
   }
 
   void string(std::size_t start, char type, std::string_view text, bool is_file_name) {
-    std::vector<Patch> inner;
-    for (const Match& match : relocation_.prefixes.find(text, {.certain = is_file_name})) {
-      inner.push_back({match.offset, match.length, relocation_.replacement});
-    }
+    const std::vector<Patch> inner = replace_each(
+        relocation_.prefixes.find(text, {.certain = is_file_name}), relocation_.replacement);
     if (inner.empty()) return;
     const std::string replaced = apply_patches(text, inner);
     // The general forms of the short and ASCII-only types, interned or not.

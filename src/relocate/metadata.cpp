@@ -28,7 +28,8 @@ std::string edit_urls(std::string_view text, std::string_view start, Edit edit) 
 }
 
 std::string without_secrets(std::string_view url) {
-  // Users leave "/" and "@" unescaped in passwords. Without one, a later "@" is a git revision.
+  // A password may hold an unescaped "/" or "@", so it ends at the last "@". In a URL with no
+  // password, an "@" after the host names a git revision.
   const std::string_view first = url.substr(0, url.find('/'));
   const std::size_t colon = first.find(':');
   const bool has_password = colon != npos && !parse_integer(first.substr(colon + 1));

@@ -16,8 +16,7 @@ std::string without_credentials(std::string_view text);
 /// Whether a file of settings or metadata holds any of those.
 bool has_credentials(std::string_view path, std::string_view text);
 
-/// A file of install metadata without credentials, or anything else about the builder. Throws if it
-/// is damaged.
+/// Install metadata without credentials or the builder's paths. Throws if it is damaged.
 std::string scrub_metadata(std::string_view path, std::string_view text);
 std::string scrub_metadata(const simdjson::dom::object& record);
 

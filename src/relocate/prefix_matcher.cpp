@@ -38,8 +38,8 @@ bool ends_a_name(std::string_view after) {
   return after.empty() || !is_name_character(after[0]);
 }
 
-// "/env" and "/app" are also URL routes and pieces of other paths.
-bool is_plausible(std::string_view prefix, std::string_view after) {
+// A prefix of one name, such as "/app", may be a URL's route. It counts only before bin, lib, etc.
+bool could_mean_the_environment(std::string_view prefix, std::string_view after) {
   if (prefix.rfind('/') != 0) return true;
   return std::ranges::any_of(
       std::initializer_list<std::string_view>{"/bin", "/etc", "/include", "/lib", "/lib64",
@@ -50,6 +50,14 @@ bool is_plausible(std::string_view prefix, std::string_view after) {
 }
 
 }  // namespace
+
+std::vector<Patch> replace_each(std::span<const Match> matches, std::string_view replacement) {
+  std::vector<Patch> patches;
+  for (const Match& match : matches) {
+    patches.push_back({match.offset, match.length, std::string(replacement)});
+  }
+  return patches;
+}
 
 bool is_system_prefix(std::string_view prefix) {
   return is_one_of(prefix, {"/usr", "/usr/local", "/opt", "/opt/local", "/tmp", "/var", "/srv"});
@@ -78,7 +86,7 @@ std::vector<Match> PrefixMatcher::find(std::string_view bytes, MatchContext cont
     for (auto at = fast_find(bytes, prefix); at != npos; at = fast_find(bytes, prefix, at + 1)) {
       const std::string_view after = bytes.substr(at + prefix.size());
       if (ends_a_name(after) && starts_a_path(bytes.substr(0, at), prefix, context) &&
-          (context.certain || is_plausible(prefix, after))) {
+          (context.certain || could_mean_the_environment(prefix, after))) {
         found.push_back({at, prefix.size()});
       }
     }

@@ -5,6 +5,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/patch.hpp"
+
 namespace envpack::relocate {
 
 struct Match {
@@ -45,6 +47,8 @@ class PrefixMatcher {
  private:
   std::vector<std::string> prefixes_;  ///< Longest first.
 };
+
+std::vector<Patch> replace_each(std::span<const Match> matches, std::string_view replacement);
 
 /// Whether files name this directory without meaning the environment in it, as with /usr/local.
 bool is_system_prefix(std::string_view prefix);

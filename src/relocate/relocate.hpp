@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string_view>
+#include <vector>
 
 #include "elf/file.hpp"
 #include "relocate/relocation.hpp"
@@ -15,5 +16,11 @@ Rewrite relocate_file(std::string_view bytes, const FileTraits& file, const Relo
 /// shebang. Nothing if the file turns out to be binary.
 std::optional<Rewrite> relocate_large_text(const ReadAt& read, std::uint64_t size,
                                            const FileTraits& file, const Relocation& relocation);
+
+enum class MarshalStrings { file_names, all };
+
+/// Relocates strings inside a .pyc file. Nothing if the file cannot be followed to its end.
+std::optional<std::vector<Patch>> rewrite_marshal(std::string_view pyc, MarshalStrings which,
+                                                  const Relocation& relocation);
 
 }  // namespace envpack::relocate

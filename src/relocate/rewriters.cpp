@@ -5,12 +5,9 @@
 #include <algorithm>
 
 #include "base/entry_path.hpp"
-#include "base/quote.hpp"
 #include "base/text.hpp"
 #include "python/layout.hpp"
-#include "relocate/script_header.hpp"
 #include "relocate/shebang.hpp"
-#include "relocate/shell_quoting.hpp"
 
 namespace envpack::relocate {
 namespace {
@@ -18,14 +15,6 @@ namespace {
 using Patches = std::optional<std::vector<Patch>>;
 
 constexpr std::string_view kRootVariable = "_envpack_root";
-
-std::vector<Patch> replace_each(std::span<const Match> matches, std::string_view replacement) {
-  std::vector<Patch> patches;
-  for (const Match& match : matches) {
-    patches.push_back({match.offset, match.length, std::string(replacement)});
-  }
-  return patches;
-}
 
 std::string way_to_root(const TextFile& file) {
   return relative_path(parent_of(file.traits.path), "");

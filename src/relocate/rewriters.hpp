@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -33,5 +34,15 @@ std::span<const Rewriter> all_rewriters();
 std::vector<Patch> rewrite_text(const TextFile& file);
 /// See MatchContext::certain.
 bool names_prefix_for_certain(const FileTraits& file);
+
+enum class Quoting : char {
+  bare,
+  expanding,  ///< In double quotes, or a here-document that expands variables.
+  single,
+  literal,  ///< Nothing can be expanded here: a quoted here-document, $'...', after a backslash.
+};
+
+/// How each byte of a shell script is quoted. Nothing if the script cannot be followed for sure.
+std::optional<std::vector<Quoting>> shell_quoting(std::string_view script);
 
 }  // namespace envpack::relocate

@@ -2,8 +2,6 @@
 // shell script. The shell's part is one line that begins with a form feed and "#". Python, Perl,
 // Ruby, R and Tcl skip the form feed and see a comment. The shell sees a command that does not
 // exist, and goes on to the next. Docstrings and "from __future__" are not disturbed.
-#include "relocate/script_header.hpp"
-
 #include <fmt/format.h>
 
 #include "base/entry_path.hpp"
@@ -18,15 +16,6 @@ constexpr std::size_t kLongestShebang = 127;  // Before Linux 5.1.
 
 bool skips_to_own_shebang(std::string_view name) {
   return name.starts_with("perl") || name.starts_with("ruby");
-}
-
-/// The prefix may also stand among the flags, as in "perl -I/prefix/lib".
-std::string relocated_flags(std::string_view flags, const Relocation& relocation) {
-  std::vector<Patch> patches;
-  for (const Match& match : relocation.prefixes.find(flags)) {
-    patches.push_back({match.offset, match.length, relocation.replacement});
-  }
-  return apply_patches(flags, patches);
 }
 
 std::string launch_command(const Script& script, std::string_view flags) {
@@ -56,7 +45,9 @@ std::string exec_from_root(std::string_view path, std::string_view program) {
 
 std::string script_header(const Script& script, const Relocation& relocation) {
   const std::string_view name = name_of(script.interpreter);
-  const std::string flags = relocated_flags(script.flags, relocation);
+  // The prefix may also stand among the flags, as in "perl -I/prefix/lib".
+  const std::string flags = apply_patches(
+      script.flags, replace_each(relocation.prefixes.find(script.flags), relocation.replacement));
   const std::string tail = flags.empty() ? "\n" : " " + flags + "\n";
   if (relocation.mode == Relocation::Mode::ordinary) {
     const std::string line =

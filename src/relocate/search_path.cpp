@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "base/entry_path.hpp"
 #include "base/text.hpp"
 #include "elf/libraries.hpp"
 

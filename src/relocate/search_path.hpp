@@ -3,8 +3,8 @@
 #include <optional>
 #include <string>
 
+#include "elf/edit.hpp"
 #include "elf/file.hpp"
-#include "elf/patchelf.hpp"
 #include "relocate/relocation.hpp"
 
 namespace envpack::relocate {

@@ -1,11 +1,7 @@
 #include "relocate/shebang.hpp"
 
-#include <fmt/format.h>
-#include <algorithm>
-
 #include "base/entry_path.hpp"
 #include "base/text.hpp"
-#include "relocate/script_header.hpp"
 
 namespace envpack::relocate {
 namespace {

@@ -1,9 +1,8 @@
-#include "relocate/shell_quoting.hpp"
-
 #include <algorithm>
 #include <string>
 
 #include "base/text.hpp"
+#include "relocate/rewriters.hpp"
 
 namespace envpack::relocate {
 namespace {

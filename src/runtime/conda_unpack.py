@@ -13,6 +13,7 @@ MYPY = False
 if MYPY:
     from typing import Any, Dict, List, Optional, Tuple
 
+UNSAFE_IN_PREFIX = b""
 ANCHOR = 0
 ANCHOR_PATH = ("/proc/self/fd/%d" % ANCHOR).encode()
 
@@ -111,7 +112,7 @@ def main(arguments):
     elif len(arguments) > 1:
         sys.stdout.write(__doc__ or "")
         return 0 if arguments[1] in (b"-h", b"--help") else 2
-    if re.search(b"[\0-\x1f\"'`$\\\\]", root):
+    if re.search(b"[\0-\x1f\x7f" + re.escape(UNSAFE_IN_PREFIX) + b"]", root):
         raise ValueError("%r has a character that would break the files it is written into" % root)
 
     import fcntl

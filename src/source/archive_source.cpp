@@ -3,11 +3,10 @@
 #include <boost/filesystem/operations.hpp>
 
 #include "archive/extract.hpp"
-#include "archive/fix_prefix.hpp"
 #include "base/staged_directory.hpp"
 #include "base/text.hpp"
 #include "base/walk.hpp"
-#include "source/scan.hpp"
+#include "source/source.hpp"
 
 namespace envpack::source {
 namespace {

@@ -1,7 +1,7 @@
 #include "base/quote.hpp"
 #include "base/text.hpp"
 #include "python/layout.hpp"
-#include "source/scan.hpp"
+#include "source/source.hpp"
 
 namespace envpack::source {
 namespace {

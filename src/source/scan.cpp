@@ -1,8 +1,7 @@
-#include "source/scan.hpp"
-
 #include "base/text.hpp"
 #include "base/walk.hpp"
 #include "relocate/metadata.hpp"
+#include "source/source.hpp"
 
 namespace envpack::source {
 namespace {

@@ -1,6 +1,5 @@
-// What lets the job start, and fails later.
+// Rules for faults that let the job start, and make it fail later.
 #include <fmt/format.h>
-#include <algorithm>
 #include <map>
 
 #include "base/text.hpp"
@@ -68,7 +67,7 @@ void check_script(RuleContext& context, const Node& script) {
     if (python::is_interpreter_name(named) && !context.tree.manifest() &&
         content.shebang->through_env) {
       context.report({Code::outside_shebang, std::string(script.path),
-                      "/usr/bin/env " + named + ", which finds the node's", Severity::warning,
+                      "/usr/bin/env " + named + ", which finds the node's", warning,
                       "ModuleNotFoundError"});
     }
   } else if (!relocate::is_system_interpreter(named) &&
@@ -107,8 +106,7 @@ std::string_view harm_of(std::string_view path) {
   return {};
 }
 
-// The prefix is not known until the stream has gone by, but conda's records list the files that
-// hold it.
+// The files could not be searched for a prefix that was not yet known. Conda's records list them.
 void check_leftover_paths(RuleContext& context) {
   const Contents& tree = context.tree;
   std::map<std::string_view, const Node*> holders;

@@ -4,7 +4,7 @@
 
 #include "base/text.hpp"
 #include "python/distribution.hpp"
-#include "source/installation.hpp"
+#include "source/source.hpp"
 
 namespace envpack::validation {
 namespace {

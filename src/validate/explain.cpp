@@ -1,8 +1,7 @@
-#include "validate/explain.hpp"
-
 #include <algorithm>
 
 #include "base/text.hpp"
+#include "validate/rules.hpp"
 
 namespace envpack::validation {
 namespace {

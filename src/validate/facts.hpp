@@ -9,6 +9,7 @@
 #include "base/digest.hpp"
 #include "conda/record.hpp"
 #include "elf/file.hpp"
+#include "envpack/progress.hpp"
 #include "python/bytecode.hpp"
 #include "relocate/shebang.hpp"
 
@@ -41,7 +42,7 @@ struct Facts {
   std::vector<EntryFacts> entries;
 };
 
-/// The rules need little of the lists of each package's files.
+/// How much to keep of each package's list of files. `inspect` needs all, and the rules a few.
 enum class FileLists { brief, whole };
 
 /// Whether content_facts() reads all of this file, and not just its start and its ELF tables.
@@ -51,5 +52,8 @@ bool is_read_whole(std::string_view path, FileLists lists);
 std::shared_ptr<ContentFacts> content_facts(std::string_view path, std::uint64_t size,
                                             const ReadAt& read, FileLists lists = FileLists::brief,
                                             const conda::Record* parsed = nullptr);
+
+/// Reads an archive once. Damage is recorded in the result, while an I/O error is thrown.
+Facts gather_facts(const fs::path& archive, Progress& progress, FileLists lists = FileLists::brief);
 
 }  // namespace envpack::validation

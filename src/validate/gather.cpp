@@ -1,17 +1,15 @@
-#include "validate/gather.hpp"
-
 #include <algorithm>
 
 #include "archive/limits.hpp"
 #include "archive/manifest.hpp"
 #include "base/text.hpp"
+#include "validate/facts.hpp"
 
 namespace envpack::validation {
 namespace {
 
-/// The parts of a streamed file that will be read once it has gone by. The loader's tables are near
-/// an ELF file's start, or its end after patchelf, except the dynamic section, which the start
-/// locates.
+/// Keeps those parts of a streamed file that content_facts() will read afterwards. For an ELF file
+/// these are its start, its end (where patchelf moves tables to) and its dynamic section.
 class KeptParts {
  public:
   void begin(std::uint64_t size, bool whole) {
@@ -121,7 +119,7 @@ class Gatherer {
 
   void read_content(EntryFacts& entry) {
     const std::string& path = entry.header.path;
-    // Packages ship placeholders that mean nothing, and in our own archives all others are gone.
+    // In envpack's own archives, any placeholder that is left was shipped so, and is harmless.
     is_ours_ = is_ours_ || path.ends_with(archive::kManifestPath);
     const bool searched = !is_ours_ && !path.ends_with(".pyc") && !contains(path, "conda-meta/") &&
                           !path.ends_with("bin/conda-unpack");

@@ -7,7 +7,7 @@
 
 #include "base/text.hpp"
 #include "python/distribution.hpp"
-#include "validate/gather.hpp"
+#include "validate/facts.hpp"
 #include "validate/rules.hpp"
 
 namespace envpack {

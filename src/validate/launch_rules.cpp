@@ -112,7 +112,7 @@ void report_missing_interpreter(RuleContext& context) {
   const Contents& tree = context.tree;
   if (found.ends_with(".exe"))
     return context.report(
-        {Code::wrong_platform, found, "made for Windows", Severity::error, std::string(kNoFile)});
+        {Code::wrong_platform, found, "made for Windows", error, std::string(kNoFile)});
   const Node* named = tree.find(context.started);
   if (named != nullptr && named->type() == EntryType::symlink) {
     return context.report(
@@ -168,8 +168,8 @@ void check_plain_tar(RuleContext& context, bool through_link) {
                                        ? "IOException: expanding ./ would create entry outside of"
                                    : through_link ? kNoFile
                                                   : kNoPermission;
-  context.report_where(Unpacker::mangles_plain_tar, {Code::plain_tar, context.started, "",
-                                                     Severity::error, std::string(symptom)});
+  context.report_where(Unpacker::mangles_plain_tar,
+                       {Code::plain_tar, context.started, "", error, std::string(symptom)});
 }
 
 const Node* check_startable(RuleContext& context, const std::string& path, int depth);
@@ -183,7 +183,7 @@ const Node* check_helper(RuleContext& context, const Node& user, const std::stri
       context.tree.follow(inside.substr(directory.size() + 1)) != nullptr && depth < 4) {
     return check_startable(context, inside.substr(directory.size() + 1), depth + 1);
   }
-  context.report({code, std::string(user.path), named, Severity::error});
+  context.report({code, std::string(user.path), named, error});
   return nullptr;
 }
 
@@ -199,12 +199,12 @@ const Node* check_startable(RuleContext& context, const std::string& path, int d
     return nullptr;
   };
   if (resolution.outcome == Resolution::Outcome::loop)
-    return fail({Code::link_loop, resolution.path, "", Severity::error});
+    return fail({Code::link_loop, resolution.path, "", error});
   if (resolution.outcome == Resolution::Outcome::outside) {
     const std::string target = file != nullptr ? file->entry->header.link : "";
     Finding finding{Code::interpreter_outside, resolution.path,
                     target.empty() ? "" : "-> " + target};
-    // Only a home directory is likely to be on the node, and closed to the job's user.
+    // A node lacks most targets (error=2). It may have a home directory, but private (error=13).
     if (!is_under(target, "/root") && !is_under(target, "/home")) finding.symptom = kNoFile;
     return fail(std::move(finding));
   }
@@ -221,7 +221,7 @@ const Node* check_startable(RuleContext& context, const std::string& path, int d
   check_plain_tar(context, std::ranges::count(way, EntryType::symlink, &Node::type) > 0);
   const ContentFacts& content = content_of(*file);
   if (content.shebang_has_carriage_return)
-    return fail({Code::crlf_shebang, std::string(file->path), "", Severity::error});
+    return fail({Code::crlf_shebang, std::string(file->path), "", error});
   if (content.shebang) {
     const std::string& named = content.shebang->interpreter;
     const bool on_node = !contains(named, '/') || relocate::is_system_interpreter(named);

@@ -130,7 +130,7 @@ class LibraryCheck {
     if ((contains(name, ".cpython-") || contains(name, ".abi3.")) &&
         requirements_.platform.starts_with("linux") && !contains(node.path, "/_vendored/")) {
       context_.report({Code::wrong_platform, std::string(node.path), "made for " + platform,
-                       Severity::warning, "ImportError"});
+                       warning, "ImportError"});
     }
     return false;
   }
@@ -147,7 +147,7 @@ class LibraryCheck {
       passed_on = directories;
     }
     if (&node == context_.executable) interpreter_directories_ = passed_on;
-    const Severity severity = at_start ? Severity::error : Severity::warning;
+    const Severity severity = at_start ? error : warning;
     check_glibc(node, elf, severity);
 
     std::vector<std::string_view> missing;
@@ -214,7 +214,7 @@ class LibraryCheck {
     context_.report({Code::glibcxx_too_old, std::string(node.path),
                      fmt::format("needs {}; {} has {}", version,
                                  library.empty() ? "such a node usually" : library, offered),
-                     library.empty() ? Severity::warning : severity,
+                     library.empty() ? warning : severity,
                      fmt::format("version `GLIBCXX_{}' not found", version)});
   }
 

@@ -9,7 +9,7 @@
 namespace envpack::validation {
 namespace {
 
-/// How grave a finding is if the user has chosen what causes it.
+/// The lower severity of a finding that is probably the user's choice, as with --dest-prefix.
 std::optional<Severity> severity_if_deliberate(const Finding& finding, const RuleContext& context) {
   const cluster::Description& cluster = context.job.cluster;
   if (finding.code == Code::python_unsupported && cluster.spark.empty()) return Severity::warning;

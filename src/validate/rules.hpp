@@ -2,8 +2,11 @@
 
 #include <functional>
 #include <set>
+#include <string>
+#include <vector>
 
 #include "cluster/description.hpp"
+#include "envpack/finding.hpp"
 #include "envpack/validate.hpp"
 #include "validate/contents.hpp"
 
@@ -65,5 +68,18 @@ ValidateResult apply_rules(const Facts& facts, const Job& job);
 
 /// Removes the waived findings, and those that repeat another's code and path.
 void waive_and_merge(std::vector<Finding>& findings, const cluster::Description& cluster);
+
+/// Unpacks an archive into a temporary directory as the cluster would, and starts its Python there.
+std::vector<Finding> run_trial(const ValidateOptions& options, const cluster::Description& cluster,
+                               const ValidateResult& judged, Progress& progress);
+
+struct Explanation {
+  std::vector<Finding> findings;
+  std::string_view other_cause;  ///< One that no archive can show, if there is any.
+};
+
+/// What a finding's code means, or what could cause a line of a cluster's log. `query` is in lower
+/// case. An empty one gives every finding.
+Explanation explain(const std::string& query);
 
 }  // namespace envpack::validation

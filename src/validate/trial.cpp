@@ -1,5 +1,3 @@
-#include "validate/trial.hpp"
-
 #include <fmt/format.h>
 #include <boost/filesystem/operations.hpp>
 
@@ -10,6 +8,7 @@
 #include "base/text.hpp"
 #include "elf/libraries.hpp"
 #include "runtime/embedded.hpp"
+#include "validate/rules.hpp"
 
 namespace envpack::validation {
 namespace {

@@ -184,17 +184,16 @@ void check_zip_links(RuleContext& context) {
       [](const EntryFacts& entry) { return entry.header.type == EntryType::symlink; });
   if (!finding) return;
   for (const Node& node : context.tree.nodes()) {
-    if (!is_link(&node) || !context.needed_to_start.contains(&node) ||
-        finding->severity == Severity::error)
+    if (!is_link(&node) || !context.needed_to_start.contains(&node) || finding->severity == error)
       continue;
-    finding->severity = Severity::error;
+    finding->severity = error;
     finding->path = started != nullptr && is_link(started) ? started->path : node.path;
     if (finding->path != context.started)
       finding->symptom =
           is_under(context.started, node.path) ? "error=20, Not a directory" : "file too short";
   }
   // The shell takes the link's text for a script, and runs the node's program of that name.
-  if (finding->severity == Severity::error && finding->path == context.started) {
+  if (finding->severity == error && finding->path == context.started) {
     finding = with_symptoms(context, *finding, [&](const Cluster& cluster) {
       return cluster.has(context.loses_modes()) ? kNoPermission
                                                 : "a job that hangs in the node's own Python";
@@ -270,7 +269,7 @@ void check_unpacking(RuleContext& context) {
   for (Finding finding : context.tree.findings()) {
     const bool is_fatal = finding.code == Code::duplicate_entry && format == Format::zip &&
                           context.job.cluster.clusters[0].has(Unpacker::rejects_zip_duplicates);
-    if (is_fatal) finding.severity = Severity::error;
+    if (is_fatal) finding.severity = error;
     if (finding.code == Code::hard_link_order) finding = as_tar_failure(context, finding);
     context.report(std::move(finding));
   }

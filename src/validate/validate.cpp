@@ -2,9 +2,8 @@
 
 #include <unistd.h>
 
-#include "validate/gather.hpp"
+#include "validate/facts.hpp"
 #include "validate/rules.hpp"
-#include "validate/trial.hpp"
 
 namespace envpack {
 

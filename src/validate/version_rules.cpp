@@ -1,6 +1,5 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <algorithm>
 
 #include "base/release_number.hpp"
 #include "base/text.hpp"
@@ -54,14 +53,14 @@ void check_python(RuleContext& context, python::Version python) {
   if (!too_old.empty()) {
     context.report({Code::python_unsupported, "",
                     fmt::format("Python {} on Spark {}", version, fmt::join(too_old, ", ")),
-                    too_old.size() == all ? Severity::error : Severity::warning});
+                    too_old.size() == all ? error : warning});
   }
   const auto too_new = releases_where(
       context, [&](const SparkRelease& release) { return python > release.newest_python; });
   if (!too_new.empty()) {
     context.report({Code::python_untested, "",
                     fmt::format("Python {} on Spark {}", version, fmt::join(too_new, ", ")),
-                    too_new.size() == all ? Severity::warning : Severity::note});
+                    too_new.size() == all ? warning : note});
   }
 }
 

@@ -13,7 +13,7 @@ class ZipOfManyEntries : public Test {
     std::vector<archive::Piece> pieces(count);
     for (std::size_t index = 0; index < count; ++index)
       pieces[index].header = {std::to_string(index), EntryType::file, 0644};
-    writer->make_encoder()->encode(pieces)();
+    writer->make_encoder()(pieces)();
     writer->finish();
     output.publish();
   }

@@ -1,4 +1,4 @@
-#include "base/cores.hpp"
+#include "base/parallel.hpp"
 
 #include "support/scratch.hpp"
 

@@ -1,4 +1,4 @@
-#include "cli/run.hpp"
+#include "cli/console.hpp"
 #include "support/cli.hpp"
 
 namespace envpack::test {

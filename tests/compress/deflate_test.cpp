@@ -5,7 +5,7 @@
 #include <set>
 
 #include "base/text.hpp"
-#include "compress/deflate_blocks.hpp"
+#include "compress/deflate.hpp"
 #include "support/scratch.hpp"
 
 namespace envpack::test {

@@ -1,4 +1,4 @@
-#include "elf/strip.hpp"
+#include "elf/edit.hpp"
 
 #include "support/scratch.hpp"
 

@@ -2,13 +2,12 @@
 #include <array>
 
 #include "base/text.hpp"
-#include "elf/strip.hpp"
+#include "elf/edit.hpp"
 #include "fuzz/targets.hpp"
 #include "python/bytecode.hpp"
-#include "relocate/marshal.hpp"
 #include "relocate/relocate.hpp"
+#include "relocate/rewriters.hpp"
 #include "relocate/shebang.hpp"
-#include "relocate/shell_quoting.hpp"
 
 namespace envpack::fuzz {
 namespace {

@@ -1,4 +1,3 @@
-
 #include "support/fake_env.hpp"
 
 namespace envpack::test {

@@ -2,7 +2,7 @@
 
 #include <sstream>
 
-#include "cli/run.hpp"
+#include "cli/console.hpp"
 #include "support/scratch.hpp"
 
 namespace envpack::test {

@@ -14,7 +14,7 @@ std::string output_in_new_root(const std::string& body, const std::string& comma
 
 }  // namespace
 
-TEST(TextForms, PlainTextGetsTheAnchorAndARecordOfIt) {
+TEST(Rewriters, PlainTextGetsTheAnchorAndARecordOfIt) {
   const relocate::Rewrite rewrite = relocate::relocate_file(
       "a /opt/env/x /opt/env2 /opt/env", {"etc/a.conf"}, relocation_from("/opt/env"));
   EXPECT_EQ(apply_patches("a /opt/env/x /opt/env2 /opt/env", rewrite.patches),
@@ -22,19 +22,19 @@ TEST(TextForms, PlainTextGetsTheAnchorAndARecordOfIt) {
   EXPECT_THAT(rewrite.anchors, ElementsAre(archive::AnchorSpan{0, 49, 0, {{2, 17}, {32, 17}}}));
 }
 
-TEST(TextForms, AFileAsItsPackageShippedItIsLeftAlone) {
+TEST(Rewriters, AFileAsItsPackageShippedItIsLeftAlone) {
   EXPECT_EQ(relocated("/opt/env/x", {.path = "a.txt", .is_original = [] { return true; }}),
             "/opt/env/x");
 }
 
-TEST(TextForms, PkgConfigAndPathFilesBecomeRelative) {
+TEST(Rewriters, PkgConfigAndPathFilesBecomeRelative) {
   EXPECT_EQ(relocated("prefix=/opt/env\n", {"lib/pkgconfig/z.pc"}), "prefix=${pcfiledir}/../..\n");
   EXPECT_EQ(relocated("/opt/env/src\r\nimport a; a.go('/opt/env')\n",
                       {"lib/python3.11/site-packages/a.pth"}),
             "../../../src\r\nimport a; a.go('/proc/self/fd/900')\n");
 }
 
-TEST(TextForms, AShellScriptFindsItsRootUnderEveryKindOfQuoting) {
+TEST(Rewriters, AShellScriptFindsItsRootUnderEveryKindOfQuoting) {
   EXPECT_EQ(output_in_new_root(R"sh(# it's in /opt/env
 printf '[%s]\n' /opt/env/a "/opt/env/b" '/opt/env/$c' "$(echo '/opt/env/d')" "`echo /opt/env/e`" ${U:-/opt/env}
 cat <<END
@@ -44,24 +44,24 @@ END
             "[ROOT/a]\n[ROOT/b]\n[ROOT/$c]\n[ROOT/d]\n[ROOT/e]\n[ROOT]\nit's ROOT/f\n");
 }
 
-TEST(TextForms, WhereAShellExpandsNothingTheAnchorStands) {
+TEST(Rewriters, WhereAShellExpandsNothingTheAnchorStands) {
   EXPECT_EQ(output_in_new_root("cat <<'END'\n/opt/env/a\nEND\n"), "/proc/self/fd/900/a\n");
   EXPECT_EQ(output_in_new_root("echo \"$(case a in a) echo /opt/env/a;; esac)\"\n"),
             "/proc/self/fd/900/a\n");
 }
 
-TEST(TextForms, ASourcedScriptFindsItsRootInBashAndFallsBackInDash) {
+TEST(Rewriters, ASourcedScriptFindsItsRootInBashAndFallsBackInDash) {
   EXPECT_EQ(output_in_new_root("echo /opt/env/a\n", R"(. "$1")"), "ROOT/a\n");
   EXPECT_EQ(output_in_new_root("echo /opt/env/a\n", R"(dash -euc '. "$1"' dash "$1")"),
             "/proc/self/fd/900/a\n");
 }
 
-TEST(TextForms, AScriptThatIsAlsoTclGetsNoShellCode) {
+TEST(Rewriters, AScriptThatIsAlsoTclGetsNoShellCode) {
   EXPECT_EQ(relocated("#!/bin/sh\n#\\\nexec /opt/env/bin/tclsh \"$0\"\n", {"bin/a", true}),
             "#!/bin/sh\n#\\\nexec /proc/self/fd/900/bin/tclsh \"$0\"\n");
 }
 
-TEST(TextForms, AnActivationScriptUsesCondaPrefix) {
+TEST(Rewriters, AnActivationScriptUsesCondaPrefix) {
   EXPECT_EQ(relocated("export A=/opt/env/a\n", {"etc/conda/activate.d/a.sh"}),
             "export A=\"${CONDA_PREFIX}\"/a\n");
 }
