@@ -115,3 +115,11 @@ def test_a_read_only_tree_is_refused_in_one_line(packed):
     result = unpack(packed.root, check=False)
     assert (result.returncode, len(result.stderr.splitlines())) == (1, 1)
     assert "Read-only file system" in result.stderr
+
+
+@pytest.mark.parametrize("name", ["a;b", "a:b", "it's", "a]b", "a\\b"])
+def test_a_path_that_would_break_the_files_is_refused(tree, name):
+    before = anchored_files(tree)
+    result = unpack(tree, "--prefix", f"/opt/{name}", check=False)
+    assert (result.returncode, anchored_files(tree)) == (1, before)
+    assert "would break the files" in result.stderr
