@@ -1,6 +1,6 @@
 #include "conda/locate.hpp"
 
-#include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <yaml-cpp/yaml.h>
 #include <algorithm>
 
@@ -61,8 +61,9 @@ Paths installation_roots() {
 
 /// The "envs_dirs" of a settings file, if there is such a file.
 void add_configured_directories(const fs::path& file, Paths& directories) {
-  try {
-    const YAML::Node settings = YAML::Load(read_file_if_present(file).value_or(""));
+  const std::string text = read_file_if_present(file).value_or("");
+  try {  // YAML also ends a line at a lone carriage return, but yaml-cpp does not.
+    const YAML::Node settings = YAML::Load(fmt::format("{}", fmt::join(lines(text), "\n")));
     for (const char* key : {"envs_dirs", "envs_path"}) {
       if (!settings.IsMap() || !settings[key] || settings[key].IsNull()) continue;
       for (const std::string& item : settings[key].as<std::vector<std::string>>())

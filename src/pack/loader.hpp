@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "archive/formats.hpp"
 #include "pack/source_file.hpp"
 #include "python/bytecode.hpp"
 #include "python/compiler.hpp"

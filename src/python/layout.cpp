@@ -38,7 +38,7 @@ std::optional<Version> version_of(const std::string& interpreter, const Listing&
 
 Layout find_layout(const Listing& listing) {
   Layout layout{find_interpreter(listing)};
-  if (layout.interpreter.empty()) return layout;
+
   layout.version = version_of(layout.interpreter, listing);
   // After an upgrade, the directory of the earlier version may remain. os.py marks the live one.
   int best = -1;
@@ -54,7 +54,8 @@ Layout find_layout(const Listing& listing) {
       best = std::max(best, score);
     }
   }
-  if (!layout.version) layout.version = version_in_name(name_of(layout.stdlib));
+  if (!layout.version && !layout.interpreter.empty())
+    layout.version = version_in_name(name_of(layout.stdlib));
   if (layout.stdlib.empty() && layout.version)
     layout.stdlib = "lib/python" + layout.version->text();
   return layout;

@@ -8,8 +8,8 @@ namespace envpack::python {
 /// Where an environment's Python is. Paths start from the environment's root.
 struct Layout {
   std::string interpreter;  ///< The name to start it by, such as "bin/python". Empty if none.
-  std::optional<Version> version;
-  std::string stdlib;  ///< Such as "lib/python3.11". Empty if nothing tells.
+  std::optional<Version> version;  ///< Of the interpreter.
+  std::string stdlib;              ///< Such as "lib/python3.11". Empty if nothing tells.
 };
 
 /// What find_layout() asks of a tree, whether that is on disk or in an archive.

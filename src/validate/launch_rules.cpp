@@ -253,9 +253,9 @@ void check_standard_library(RuleContext& context) {
   std::string version = context.result.environment.python;
 
   for (std::string_view prefix = parent_of(context.executable->path);; prefix = parent_of(prefix)) {
-    // The interpreter may be a link into another installation in the archive.
-    if (const auto found = version.empty() ? tree.python_at(prefix).version : std::nullopt)
-      version = found->text();
+    // The interpreter may lie behind a link, in another installation in the archive.
+    const std::string stdlib = version.empty() ? tree.python_at(prefix).stdlib : "";
+    if (const auto found = python::version_in_name(name_of(stdlib))) version = found->text();
     const auto has = [&](const std::string& path) {
       return tree.follow(join_path(prefix, path)) != nullptr;
     };

@@ -35,9 +35,9 @@ TEST(PythonLayout, ReadsTheVersionFromALinkThatLeaves) {
               FieldsAre("bin/python", python::Version{3, 9}, "lib/python3.9"));
 }
 
-TEST(PythonLayout, IsEmptyWithoutAnInterpreter) {
+TEST(PythonLayout, HasNoVersionWithoutAnInterpreter) {
   EXPECT_THAT(layout_of({"bin/python3-config", "lib/python3.11/os.py"}),
-              FieldsAre("", std::nullopt, ""));
+              FieldsAre("", std::nullopt, "lib/python3.11"));
 }
 
 }  // namespace envpack::test
