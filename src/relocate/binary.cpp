@@ -67,7 +67,10 @@ Rewrite BinaryRelocator::rewrite(const Window& window) const {
       relocation_.prefixes.find(window.bytes, {.binary = true, .certain = file_.conda_relocated()});
   std::erase_if(matches, [&](const Match& match) {
     return std::ranges::any_of(search_paths_, [&](const Patch& patch) {
-      return window.offset + match.offset - patch.offset < patch.length;
+      const std::uint64_t at = window.offset + match.offset;
+      if (at >= patch.offset) return at < patch.end();
+      return patch.offset - at < kStringReach &&  // A string may end in a search path.
+             !contains(window.bytes.substr(match.offset, patch.offset - at), '\0');
     });
   });
   if (!matches.empty() && file_.is_original()) matches.clear();

@@ -94,6 +94,17 @@ TEST(Binary, AShortRpathGrowsOnlyIntoCondasNulsAndIsNeverAnchored) {
   EXPECT_EQ(relocated(bytes, {"bin/perl"}), bytes);
 }
 
+TEST(Binary, AStringThatEndsInAnRpathIsNotPatchedTwice) {
+  const std::string prefix = "/home/builder/envs/job";
+  std::string bytes = FakeElf{.search_path = prefix + "/a:" + prefix + "/lib"}.bytes();
+  const Elf64_Dyn whole{DT_RPATH, {1}};
+  const auto entry = bytes.find(std::string(reinterpret_cast<const char*>(&whole), sizeof whole));
+  bytes[entry + offsetof(Elf64_Dyn, d_un)] = static_cast<char>(1 + prefix.size() + 3);
+  const auto rewrite = relocate::relocate_file(bytes, {"bin/perl"}, relocation_from(prefix));
+  ASSERT_EQ(rewrite.patches.size(), 1);
+  EXPECT_EQ(search_path_of(apply_patches(bytes, rewrite.patches)), "$ORIGIN/../////////////lib");
+}
+
 TEST(BinaryProperty, KeepsTheLengthAndAllOtherBytesHoweverTheFileIsCut) {
   std::mt19937 random(7);
   for (int round = 0; round < 30; ++round) {
