@@ -3,8 +3,10 @@ list(FILTER library_sources EXCLUDE REGEX "/cli/[^/]*$")
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.cpp)
 list(FILTER cli_sources EXCLUDE REGEX "/main\\.cpp$")
 include(runtime/embed.cmake)
+include(runtime/library.cmake)
 
 add_library(envpack_lib STATIC ${library_sources})
+add_dependencies(envpack_lib envpack_runtime)
 add_library(envpack::envpack ALIAS envpack_lib)
 set_target_properties(envpack_lib PROPERTIES OUTPUT_NAME envpack EXPORT_NAME envpack)
 target_include_directories(envpack_lib

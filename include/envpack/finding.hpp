@@ -16,6 +16,7 @@ enum class Severity : std::uint8_t {
 
 /// The kinds of finding. Their names in CodeInfo are permanent; their numbers are not.
 enum class Code : std::uint8_t {
+  activation_needs_project,
   activation_not_captured,
   bytecode_left_out,
   bytecode_not_compiled,
@@ -48,6 +49,8 @@ enum class Code : std::uint8_t {
   missing_loader,
   missing_stdlib,
   no_interpreter,
+  no_runtime,
+  not_anchored,
   not_executable,
   not_relocated,
   outside_pth,

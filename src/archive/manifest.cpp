@@ -35,11 +35,41 @@ std::string text_field(const nlohmann::json& object, const char* name) {
   return typed_field(object, name, JsonType::string).get<std::string>();
 }
 
-}  // namespace
-
-bool is_variable_name(std::string_view name) {
-  return !name.empty() && !is_digit(name[0]) && std::ranges::all_of(name, is_word_character);
+nlohmann::json encoded(const Variables& variables) {
+  auto json = nlohmann::json::object();
+  for (const auto& [name, value] : variables) json[name] = percent_encode(value);
+  return json;
 }
+
+nlohmann::json encoded(const std::vector<std::string>& list) {
+  auto json = nlohmann::json::array();
+  for (const std::string& item : list) json.push_back(percent_encode(item));
+  return json;
+}
+
+std::string decoded(const nlohmann::json& value, const char* field) {
+  std::string text = value.is_string() ? percent_decode(value.get<std::string>()) : "";
+  if (!value.is_string() || contains(text, '\0')) throw invalid_field(field);
+  return text;
+}
+
+Variables variables_field(const nlohmann::json& object, const char* name) {
+  Variables variables;
+  for (const auto& variable : typed_field(object, name, JsonType::object).items()) {
+    if (!is_variable_name(variable.key())) throw invalid_field(name);
+    variables[variable.key()] = decoded(variable.value(), name);
+  }
+  return variables;
+}
+
+std::vector<std::string> list_field(const nlohmann::json& object, const char* name) {
+  std::vector<std::string> list;
+  for (const auto& item : typed_field(object, name, JsonType::array))
+    list.push_back(decoded(item, name));
+  return list;
+}
+
+}  // namespace
 
 std::string format_manifest(const Manifest& manifest) {
   auto packages = nlohmann::json::array();
@@ -49,12 +79,7 @@ std::string format_manifest(const Manifest& manifest) {
                         {"build", printable(package.build)},
                         {"manager", package.manager}});
   }
-  auto variables = nlohmann::json::object();
-  for (const auto& [name, value] : manifest.activation.variables)
-    variables[name] = percent_encode(value);
-  auto path = nlohmann::json::array();
-  for (const std::string& directory : manifest.activation.path)
-    path.push_back(percent_encode(directory));
+  const Activation& activation = manifest.activation;
   const nlohmann::json json = {{"format", kManifestFormat},
                                {"envpack", version()},
                                {"kind", manifest.environment.kind},
@@ -63,8 +88,11 @@ std::string format_manifest(const Manifest& manifest) {
                                {"packages", packages},
                                {"alias", percent_encode(manifest.alias)},
                                {"anchor", manifest.anchor},
-                               {"variables", variables},
-                               {"path", path},
+                               {"variables", encoded(activation.variables)},
+                               {"if_set", encoded(activation.if_set)},
+                               {"defaults", encoded(activation.defaults)},
+                               {"scripts", encoded(activation.scripts)},
+                               {"path", encoded(activation.path)},
                                {"destination", percent_encode(manifest.destination)}};
   return json.dump(1) + "\n";
 }
@@ -94,15 +122,14 @@ Manifest parse_manifest(std::string_view text) {
         {text_field(package, "name"), text_field(package, "version"), text_field(package, "build"),
          text_field(package, "manager")});
   }
-  for (const auto& variable : typed_field(json, "variables", JsonType::object).items()) {
-    if (!is_variable_name(variable.key()) || !variable.value().is_string())
-      throw invalid_field("variables");
-    manifest.activation.variables[variable.key()] =
-        percent_decode(variable.value().get<std::string>());
-  }
-  for (const auto& directory : typed_field(json, "path", JsonType::array)) {
-    if (!directory.is_string()) throw invalid_field("path");
-    manifest.activation.path.push_back(percent_decode(directory.get<std::string>()));
+  manifest.format = static_cast<int>(format);
+  Activation& activation = manifest.activation;
+  activation.variables = variables_field(json, "variables");
+  activation.path = list_field(json, "path");
+  if (format > 1) {
+    activation.if_set = variables_field(json, "if_set");
+    activation.defaults = variables_field(json, "defaults");
+    activation.scripts = list_field(json, "scripts");
   }
   return manifest;
 }

@@ -7,32 +7,23 @@
 #include <string_view>
 #include <vector>
 
+#include "archive/activation.hpp"
 #include "base/digest.hpp"
 #include "envpack/environment.hpp"
 
 // What envpack records inside its own archives. docs/manifest.md is the specification.
 namespace envpack::archive {
 
-inline constexpr int kManifestFormat = 1;
+inline constexpr int kManifestFormat = 2;
 inline constexpr std::string_view kManifestDirectory = ".envpack";
 inline constexpr std::string_view kManifestPath = ".envpack/manifest.json";
 inline constexpr std::string_view kAnchorsPath = ".envpack/anchors";
 inline constexpr std::string_view kDigestsPath = ".envpack/digests";
+inline constexpr std::string_view kRuntimeName = "libenvpack.so";
+/// The highest round figure below the usual limit of 1,024 open files, with room above it.
+inline constexpr int kAnchor = 999;
 /// Written by conda-unpack, never by pack.
 inline constexpr std::string_view kRootsPath = ".envpack/roots";
-
-/// What activating the environment does. Values hold the marks below in place of paths.
-struct Activation {
-  static constexpr std::string_view kRoot = "\1";
-  static constexpr std::string_view kRootInUrl = "\2";
-  static constexpr std::string_view kHome = "\3";
-
-  std::vector<std::string> path;  ///< Goes before the rest of PATH.
-  std::map<std::string, std::string> variables;
-};
-
-/// Whether a shell can export it.
-bool is_variable_name(std::string_view name);
 
 struct Manifest {
   Environment environment;
@@ -40,6 +31,7 @@ struct Manifest {
   int anchor = 0;           ///< The descriptor's number. 0 if there is a destination instead.
   std::string destination;  ///< From --dest-prefix.
   Activation activation;
+  int format = kManifestFormat;
 };
 
 std::string format_manifest(const Manifest& manifest);

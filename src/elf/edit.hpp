@@ -22,4 +22,15 @@ void set_search_path(const File& copy, const SearchPath& wanted, std::string_vie
 /// stays, so backtraces still name functions. No patches for any file that is laid out unusually.
 std::vector<Patch> strip_debug_sections(const ReadAt& read, std::uint64_t size);
 
+/// A change that moves no byte: the file grows to `size` with NULs, then the patches overwrite it.
+struct Growth {
+  std::uint64_t size = 0;
+  std::vector<Patch> patches;
+};
+
+/// Makes a file load `library` before its other libraries, unless that is empty, and gives it a new
+/// search path, unless that is. Nothing if the file cannot take that.
+std::optional<Growth> add_dependency(const ReadAt& read, std::uint64_t size,
+                                     std::string_view library, std::string_view search_path);
+
 }  // namespace envpack::elf

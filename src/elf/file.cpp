@@ -1,8 +1,10 @@
 #include "elf/file.hpp"
 
 #include <algorithm>
+#include <bit>
 #include <map>
 
+#include "base/entry_path.hpp"
 #include "base/text.hpp"
 
 namespace envpack::elf {
@@ -79,13 +81,8 @@ void add_dynamic_info(const Tables& tables, const std::vector<Elf64_Phdr>& segme
                       const std::vector<Elf64_Dyn>& entries, Info& info) {
   std::map<std::int64_t, std::uint64_t> values;
   for (const Elf64_Dyn& entry : entries) values[entry.d_tag] = entry.d_un.d_val;
-  const auto offset_of = [&](std::int64_t tag) -> std::optional<std::uint64_t> {
-    for (const Elf64_Phdr& load : segments) {
-      if (load.p_type == PT_LOAD && values.contains(tag) &&
-          values[tag] - load.p_vaddr < load.p_filesz)
-        return load.p_offset + (values[tag] - load.p_vaddr);
-    }
-    return std::nullopt;
+  const auto offset_of = [&](std::int64_t tag) {
+    return values.contains(tag) ? offset_of_address(segments, values[tag]) : std::nullopt;
   };
   const auto strings = offset_of(DT_STRTAB);
   if (!strings) return;
@@ -105,6 +102,15 @@ void add_dynamic_info(const Tables& tables, const std::vector<Elf64_Phdr>& segme
 }
 
 }  // namespace
+
+std::optional<std::uint64_t> offset_of_address(std::span<const Elf64_Phdr> segments,
+                                               std::uint64_t address) {
+  for (const Elf64_Phdr& load : segments) {
+    if (load.p_type == PT_LOAD && address - load.p_vaddr < load.p_filesz)
+      return load.p_offset + (address - load.p_vaddr);
+  }
+  return std::nullopt;
+}
 
 std::optional<Tables> Tables::of(const ReadAt& read) {
   const std::string bytes = read(0, sizeof(Elf64_Ehdr));
@@ -154,6 +160,34 @@ std::vector<Elf64_Dyn> Tables::dynamic_entries(const Elf64_Phdr& segment) const 
   });
   rows.erase(std::ranges::find(rows, DT_NULL, &Elf64_Dyn::d_tag), rows.end());
   return rows;
+}
+
+bool Tables::can_be_edited(std::uint64_t file_size) const {
+  const std::vector<Elf64_Phdr> loads = segments();
+  const std::vector<Elf64_Shdr> parts = sections();
+  if (std::endian::native != std::endian::little || !platform().is_64_bit ||
+      platform().is_big_endian || (header_.e_type != ET_DYN && header_.e_type != ET_EXEC) ||
+      header_.e_phentsize != sizeof(Elf64_Phdr) || loads.size() != header_.e_phnum ||
+      (!parts.empty() && header_.e_shentsize != sizeof(Elf64_Shdr)) ||
+      parts.size() != header_.e_shnum)
+    return false;
+  std::uint64_t known = header_.e_shoff + parts.size() * sizeof(Elf64_Shdr);
+  for (const Elf64_Phdr& segment : loads)
+    known = std::max(known, segment.p_offset + segment.p_filesz);
+  for (const Elf64_Shdr& section : parts) {
+    if (section.sh_type != SHT_NOBITS) known = std::max(known, section.sh_offset + section.sh_size);
+  }
+  // patchelf leaves NULs at the end.
+  return known <= file_size && file_size - known <= 65536 &&
+         bytes_at(known, file_size - known).find_first_not_of('\0') == npos;
+}
+
+bool Info::needs(std::string_view name) const {
+  return std::ranges::any_of(needed, [&](const String& one) { return name_of(one.text) == name; });
+}
+
+bool Info::is_program(std::string_view path) const {
+  return !interpreter.empty() && !contains(name_of(path), ".so");
 }
 
 std::optional<Info> parse(const ReadAt& read) {

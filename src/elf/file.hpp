@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/file.hpp"
+#include "base/patch.hpp"
 #include "elf/platform.hpp"
 
 namespace envpack::elf {
@@ -25,6 +26,9 @@ class Tables {
   std::vector<Elf64_Shdr> sections() const;
   /// Up to the first DT_NULL.
   std::vector<Elf64_Dyn> dynamic_entries(const Elf64_Phdr& segment) const;
+  /// Whether it is a 64-bit program or library in this machine's byte order, with whole tables, and
+  /// nothing after them. Anything there is a payload that the program may find by the file's size.
+  bool can_be_edited(std::uint64_t file_size) const;
   std::string bytes_at(std::uint64_t offset, std::size_t size) const;
 
  private:
@@ -33,6 +37,17 @@ class Tables {
   ReadAt read_;
   Elf64_Ehdr header_{};
 };
+
+/// Where in the file the byte is that gets loaded at an address.
+std::optional<std::uint64_t> offset_of_address(std::span<const Elf64_Phdr> segments,
+                                               std::uint64_t address);
+
+/// For a file that can_be_edited().
+template <typename Row>
+Patch patch_of_rows(std::uint64_t offset, const std::vector<Row>& rows) {
+  const std::size_t size = rows.size() * sizeof(Row);
+  return {offset, size, std::string(reinterpret_cast<const char*>(rows.data()), size)};
+}
 
 struct String {
   std::string text;
@@ -57,6 +72,11 @@ struct Info {
   std::vector<VersionNeed> version_needs;  ///< Without the weak ones.
   /// Later bytes, such as debug sections, are never mapped. 0 for an object file.
   std::uint64_t loaded_size = 0;
+
+  /// Whether it names a library, in whatever directory.
+  bool needs(std::string_view name) const;
+  /// A dynamic one. Some libraries can be run too.
+  bool is_program(std::string_view path) const;
 };
 
 inline bool has_magic(std::string_view head) {

@@ -47,6 +47,12 @@ bool is_node_library(std::string_view name) {
   return glibc || driver;
 }
 
+bool loads_with_glibc(const Info& elf, std::string_view path) {
+  // A compiler's sysroot is linked against, never loaded.
+  return elf.is_linux && !elf.needed.empty() && !contains(elf.interpreter, "musl") &&
+         !contains(path, "/sysroot/");
+}
+
 std::optional<std::string> with_origin(std::string_view element, std::string_view origin) {
   for (const std::string_view token : {"$ORIGIN", "${ORIGIN}"}) {
     if (element.starts_with(token)) return std::string(origin).append(element.substr(token.size()));

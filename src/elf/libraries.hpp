@@ -7,12 +7,15 @@
 #include <vector>
 
 #include "base/file.hpp"
-#include "elf/platform.hpp"
+#include "elf/file.hpp"
 
 namespace envpack::elf {
 
 /// Whether a library must be the node's own: part of its C library, or of a GPU driver.
 bool is_node_library(std::string_view name);
+
+/// Whether glibc's loader loads the file at this path of an archive, as a program or as a library.
+bool loads_with_glibc(const Info& elf, std::string_view path);
 
 /// An RPATH element with $ORIGIN replaced. Nothing if it does not start with $ORIGIN.
 std::optional<std::string> with_origin(std::string_view element, std::string_view origin);

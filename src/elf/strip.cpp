@@ -1,6 +1,4 @@
 #include <algorithm>
-#include <bit>
-#include <cstring>
 
 #include "base/text.hpp"
 #include "elf/edit.hpp"
@@ -16,21 +14,6 @@ struct Range {
   std::uint64_t begin;
   std::uint64_t end;
 };
-
-/// For a file whose class and byte order are those of the structures.
-template <typename Row>
-Patch patch_of_rows(std::uint64_t offset, const std::vector<Row>& rows) {
-  const std::size_t size = rows.size() * sizeof(Row);
-  return {offset, size, std::string(reinterpret_cast<const char*>(rows.data()), size)};
-}
-
-bool is_strippable(const Elf64_Ehdr& header, std::uint64_t size) {
-  return std::endian::native == std::endian::little &&
-         std::memcmp(header.e_ident, ELFMAG "\2\1", 6) == 0 &&
-         (header.e_type == ET_DYN || header.e_type == ET_EXEC) && header.e_phoff == sizeof header &&
-         header.e_phentsize == sizeof(Elf64_Phdr) && header.e_shentsize == sizeof(Elf64_Shdr) &&
-         header.e_shstrndx < header.e_shnum && header.e_shoff < size;
-}
 
 /// Empties the debug sections' headers, and returns the stretches of the file that they held.
 std::vector<Range> take_debug_ranges(std::vector<Elf64_Shdr>& sections, std::string_view names) {
@@ -56,11 +39,11 @@ std::vector<Range> take_debug_ranges(std::vector<Elf64_Shdr>& sections, std::str
 
 std::vector<Patch> strip_debug_sections(const ReadAt& read, std::uint64_t size) {
   const auto tables = Tables::of(read);
-  if (!tables || !is_strippable(tables->header(), size)) return {};
+  if (!tables || !tables->can_be_edited(size)) return {};
   Elf64_Ehdr header = tables->header();
   std::vector<Elf64_Phdr> segments = tables->segments();
   std::vector<Elf64_Shdr> sections = tables->sections();
-  if (segments.size() != header.e_phnum || sections.size() != header.e_shnum) return {};
+  if (header.e_phoff != sizeof header || header.e_shstrndx >= sections.size()) return {};
   const Elf64_Shdr& names = sections[header.e_shstrndx];
   if (names.sh_offset > size || names.sh_size > 1 << 20) return {};
   const std::vector<Range> debug =
@@ -75,12 +58,6 @@ std::vector<Patch> strip_debug_sections(const ReadAt& read, std::uint64_t size) 
     if (section.sh_type != SHT_NOBITS)
       used.push_back({section.sh_offset, section.sh_offset + section.sh_size});
   }
-  // Data after the last known byte is a payload that the program may find by its offset. patchelf
-  // leaves NULs there.
-  const std::uint64_t known = std::ranges::max(used, {}, &Range::end).end;
-  if (known < size &&
-      (size - known > 65536 || read(known, size - known).find_first_not_of('\0') != npos))
-    return {};
 
   std::vector<Patch> patches;
   for (const Range& range : debug) {

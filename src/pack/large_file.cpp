@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
+#include "pack/runtime_link.hpp"
 #include "relocate/relocate.hpp"
 #include "relocate/shebang.hpp"
 
@@ -20,22 +22,61 @@ LargeFile::LargeFile(const Entry& entry, const Rewriting& rewriting) : source_(e
   }
   header_ = {entry.path, EntryType::file, traits_.executable ? 0755U : 0644U,
              patched_size(source_.size(), early_.patches)};
+  const bool is_elf = elf::has_magic(head) && binary_;
+  if (is_elf) link(entry, rewriting.plan);
   digests_.resize((header_.size + Digest::kBlockSize - 1) / Digest::kBlockSize);
   block_notes_.resize(digests_.size());
-  const std::span<const Patch> patches =
-      elf::has_magic(head) && binary_ ? binary_->search_paths() : early_.patches;
   facts_ = validation::content_facts(
       header_.path, header_.size, [&](std::uint64_t offset, std::size_t size) {
+        if (is_elf) return read_tables(offset, size);
         std::string bytes;
-        render_patched(patches, offset, std::min(offset + size, header_.size), bytes);
+        render_patched(early_.patches, offset, std::min(offset + size, header_.size), bytes);
         return bytes;
       });
+}
+
+std::string LargeFile::read_tables(std::uint64_t offset, std::size_t size) const {
+  std::string bytes = source_.read(offset, size);
+  bytes.resize(std::min<std::uint64_t>(size, header_.size - std::min(offset, header_.size)));
+  for (const Patch& patch : binary_->search_paths()) overwrite(bytes, offset, patch);
+  for (const Patch& patch : linking_) overwrite(bytes, offset, patch);
+  return bytes;
+}
+
+void LargeFile::link(const Entry& entry, const plan::Plan& plan) {
+  const auto elf =
+      elf::parse([&](std::uint64_t offset, std::size_t size) { return read_tables(offset, size); });
+  if (!elf) return;
+  std::string buffer;
+  relocate::Rewrite notes;
+  const auto read = [&](std::uint64_t offset, std::size_t size) {
+    offset = std::min(offset, header_.size);
+    return std::string(render_binary(offset, std::min(offset + size, header_.size), buffer, notes));
+  };
+  // Reading a file twice is slow. conda says which of its files name the prefix, and the libraries
+  // of a Python package are loaded by Python.
+  const auto holds_anchor = [&] {
+    if (plan.anchor == 0 || traits_.conda_relocated()) return plan.anchor != 0;
+    if (contains(entry.path, "/site-packages/") ||
+        (entry.package >= 0 && plan.kind == source::Kind::conda))
+      return false;
+    notes = {};
+    for (std::uint64_t at = 0;
+         at < std::min(elf->loaded_size, header_.size) && notes.anchors.empty();
+         at += Digest::kBlockSize)
+      read(at, Digest::kBlockSize);
+    return !notes.anchors.empty();
+  };
+  if (auto growth = link_to_runtime({traits_, *elf, read, header_.size, holds_anchor}, plan)) {
+    header_.size = growth->size;
+    linking_ = std::move(growth->patches);
+  }
 }
 
 std::string_view LargeFile::render(std::size_t index, std::string& buffer) {
   const std::uint64_t begin = index * Digest::kBlockSize;
   const std::uint64_t end = std::min(begin + Digest::kBlockSize, header_.size);
-  const std::string_view block = binary_ ? render_binary(index, begin, end, buffer)
+  const std::string_view block = binary_ ? render_binary(begin, end, buffer, block_notes_[index])
                                          : render_patched(early_.patches, begin, end, buffer);
   digests_[index] = Digest::of(block);
   return block;
@@ -50,20 +91,22 @@ std::string_view LargeFile::render_patched(std::span<const Patch> patches, std::
   return buffer;
 }
 
-std::string_view LargeFile::render_binary(std::size_t index, std::uint64_t begin, std::uint64_t end,
-                                          std::string& buffer) {
+std::string_view LargeFile::render_binary(std::uint64_t begin, std::uint64_t end,
+                                          std::string& buffer, relocate::Rewrite& notes) const {
   const Patch shebang = early_.patches.empty() ? Patch() : early_.patches[0];
   const std::uint64_t shift = shebang.bytes.size() - shebang.length;
-  const std::uint64_t source_begin = index == 0 ? shebang.length : begin - shift;
+  const std::uint64_t source_begin = begin == 0 ? shebang.length : begin - shift;
   const std::uint64_t source_end = end - shift;
-  const std::uint64_t start = index == 0 ? source_begin : source_begin - relocate::Window::kMargin;
+  const std::uint64_t start =
+      source_begin - std::min<std::uint64_t>(begin, relocate::Window::kMargin);
   source_.read(start, source_end - start + relocate::Window::kMargin, buffer);
 
-  relocate::Rewrite notes = binary_->rewrite({buffer, start, source_begin, source_end});
+  notes = binary_->rewrite({buffer, start, source_begin, source_end});
   for (const Patch& patch : std::exchange(notes.patches, {})) overwrite(buffer, start, patch);
   for (archive::AnchorSpan& span : notes.anchors) span.offset += shift;
-  block_notes_[index] = std::move(notes);
-  if (index == 0) buffer.insert(0, shebang.bytes);
+  buffer.resize(std::max<std::size_t>(buffer.size(), source_end - start));
+  for (const Patch& patch : linking_) overwrite(buffer, start, patch);
+  if (begin == 0) buffer.insert(0, shebang.bytes);
   return std::string_view(buffer).substr(source_begin - start, end - begin);
 }
 

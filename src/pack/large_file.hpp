@@ -29,10 +29,14 @@ class LargeFile {
   std::vector<Finding> findings() const;
 
  private:
+  /// Reads an ELF file with its search paths relocated, which is enough for parsing it.
+  std::string read_tables(std::uint64_t offset, std::size_t size) const;
+  void link(const Entry& entry, const plan::Plan& plan);
   std::string_view render_patched(std::span<const Patch> patches, std::uint64_t begin,
                                   std::uint64_t end, std::string& buffer) const;
-  std::string_view render_binary(std::size_t index, std::uint64_t begin, std::uint64_t end,
-                                 std::string& buffer);
+  /// Leaves in `notes` what was found there.
+  std::string_view render_binary(std::uint64_t begin, std::uint64_t end, std::string& buffer,
+                                 relocate::Rewrite& notes) const;
 
   SourceFile source_;
   relocate::FileTraits traits_;
@@ -40,6 +44,7 @@ class LargeFile {
   /// The patches that are known beforehand, and may move bytes: a shebang, or all those of a text.
   relocate::Rewrite early_;
   std::optional<relocate::BinaryRelocator> binary_;
+  std::vector<Patch> linking_;  ///< These come last, and may lie past the end of the source.
   std::vector<relocate::Rewrite> block_notes_;
   std::vector<Digest> digests_;
   std::shared_ptr<const validation::ContentFacts> facts_;

@@ -1,5 +1,6 @@
 #include "pack/loader.hpp"
 
+#include "pack/runtime_link.hpp"
 #include "relocate/metadata.hpp"
 #include "relocate/relocate.hpp"
 
@@ -13,6 +14,20 @@ bool relocate_strings(std::string& pyc, relocate::MarshalStrings which,
   const auto patches = relocate::rewrite_marshal(pyc, which, relocation);
   if (patches) pyc = apply_patches(pyc, *patches);
   return patches.has_value();
+}
+
+void link_in_memory(Loaded& loaded, const relocate::FileTraits& traits, const plan::Plan& plan) {
+  std::string& data = loaded.data;
+  const auto elf = elf::parse(reader_of(data));
+  if (!elf) return;
+  const auto holds_anchor = [&] {
+    return !loaded.anchors.empty() && loaded.anchors[0].offset < elf->loaded_size;
+  };
+  const auto growth =
+      link_to_runtime({traits, *elf, reader_of(data), data.size(), holds_anchor}, plan);
+  if (!growth) return;
+  data.resize(growth->size);
+  for (const Patch& patch : growth->patches) overwrite(data, 0, patch);
 }
 
 }  // namespace
@@ -57,6 +72,7 @@ Loaded Loader::load_file(const Entry& entry) const {
   if (loaded.rewritten) data = apply_patches(data, rewrite.patches);
   loaded.anchors = std::move(rewrite.anchors);
   loaded.findings = std::move(rewrite.findings);
+  if (elf::has_magic(data)) link_in_memory(loaded, traits, rewriting_.plan);
   return loaded;
 }
 

@@ -1,11 +1,20 @@
 #include "conda/activation.hpp"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include "base/digest.hpp"
 #include "base/text.hpp"
 #include "plan/passes.hpp"
+#include "plan/script_capture.hpp"
 
 namespace envpack::plan {
 namespace {
 
 using archive::Activation;
+
+/// Holds the activation code that an environment kept elsewhere.
+constexpr std::string_view kOwnScripts = "etc/envpack/activate.d";
 
 /// Puts Activation's marks in place of the paths that differ on a node.
 std::string with_marks(std::string_view value, const relocate::PrefixMatcher& prefixes) {
@@ -15,40 +24,118 @@ std::string with_marks(std::string_view value, const relocate::PrefixMatcher& pr
     patches.push_back({match.offset, match.length,
                        std::string(in_url ? Activation::kRootInUrl : Activation::kRoot)});
   }
-  return replace_all(apply_patches(value, patches), conda::kStandInHome, Activation::kHome);
+  return replace_all(apply_patches(value, patches), kStandInHome, Activation::kHome);
 }
 
-Activation conda_activation(Plan& plan, const source::Installation& installed) {
-  conda::Variables variables = conda::activate(plan.tree, installed.may.run_scripts, plan.findings);
-  std::vector<std::string> paths = installed.build_prefixes;
-  paths.push_back(plan.tree.root().string());  // Where an archive lies unpacked.
-  const relocate::PrefixMatcher prefixes(paths);
-  for (auto& [name, value] : variables) value = with_marks(value, prefixes);
-  Activation activation;
-  for (const std::string_view directory : split(variables["PATH"], ':')) {
-    if (directory.starts_with(Activation::kRoot)) activation.path.emplace_back(directory);
+/// Takes in pixi's activation tables, and what was added to a venv's script.
+void add_own_scripts(Plan& plan, const source::Installation& installed) {
+  std::vector<std::string> scripts;
+  if (plan.kind == source::Kind::conda && installed.may.read_outside) {
+    scripts = conda::pixi_activation(plan.tree.root(), plan.findings);
+  } else if (installed.venv) {
+    scripts = {python::edits_to_activate(installed.tree.read("bin/activate"), plan.findings)};
   }
-  variables.erase("PATH");
-  activation.variables = std::move(variables);
+  std::erase(scripts, "");
+  for (std::size_t index = 0; index < scripts.size(); ++index) {
+    Entry entry = Entry::generated(fmt::format("{}/{:02}.sh", kOwnScripts, index + 1),
+                                   fmt::format("{}\n", fmt::join(lines(scripts[index]), "\n")));
+    entry.source = plan.tree.source_of(entry);  // So that it is relocated.
+    plan.tree.add(std::move(entry));
+  }
+}
+
+std::vector<ActivationScript> scripts_of(const Plan& plan) {
+  std::vector<const Entry*> entries = plan.tree.children(kOwnScripts);
+  if (plan.kind == source::Kind::conda)
+    std::ranges::copy(plan.tree.children("etc/conda/activate.d"),
+                      std::inserter(entries, entries.begin()));
+  std::vector<ActivationScript> scripts;
+  for (const Entry* entry : entries) {
+    if (!entry->path.ends_with(".sh")) continue;
+    std::string code = plan.tree.read(entry->path);
+    // conda changes the files that hold the prefix, so their hashes tell nothing.
+    const bool is_from_package =
+        entry->package >= 0 && (entry->placeholder_length > 0 || entry->original_hash == 0 ||
+                                entry->original_hash == short_hash(sha256_of(reader_of(code))));
+    scripts.push_back({entry->path, std::move(code),
+                       entry->content ? "" : plan.tree.source_of(*entry), is_from_package});
+  }
+  return scripts;
+}
+
+/// A script that runs on the node can source only what is there.
+void report_outside_files(const ActivationScript& script, Plan& plan) {
+  for (const std::string_view line :
+       lines(script.is_from_package ? "" : std::string_view(script.code))) {
+    const auto command = words(line);
+    if (command.size() < 2 || !is_one_of(command[0], {".", "source"}) ||
+        contains(line, "CONDA_PREFIX") || contains(line, "VIRTUAL_ENV") ||
+        contains(line, "BASH_SOURCE") || plan.build_prefixes.may_occur_in(line, true))
+      continue;
+    plan.findings.push_back({Code::activation_not_captured, script.path,
+                             fmt::format("it reads {}, which each node must have", command[1])});
+  }
+}
+
+Activation work_out_activation(Plan& plan, const source::Installation& installed) {
+  const std::string root = plan.tree.root().string();
+  archive::Variables before;
+  if (plan.kind == source::Kind::conda) {
+    before = conda::declared_variables(plan.tree, plan.findings);
+    before["CONDA_PREFIX"] = root;
+  } else if (plan.tree.find("pyvenv.cfg") != nullptr) {
+    before["VIRTUAL_ENV"] = root;
+  }
+  before["PATH"] = fmt::format("{}/bin:{}", root, kSystemPath);
+
+  std::vector<ActivationScript> scripts = scripts_of(plan);
+  Captured captured{before};
+  if (installed.may.run_scripts) {
+    captured = capture_scripts(scripts, before, root, plan.findings);
+  } else {
+    std::erase_if(scripts,
+                  [](const ActivationScript& script) { return !contains(script.code, "export "); });
+    captured.depends_on_node = !scripts.empty();
+  }
+  Activation activation;
+  if (captured.depends_on_node) {
+    captured = {before};
+    for (const ActivationScript& script : scripts) {
+      activation.scripts.push_back(script.path);
+      report_outside_files(script, plan);
+    }
+  }
+
+  std::vector<std::string> paths = installed.build_prefixes;
+  paths.push_back(root);  // Where an archive lies unpacked.
+  const relocate::PrefixMatcher prefixes(paths);
+  for (const auto& [name, value] : captured.variables)
+    activation.variables[name] = with_marks(value, prefixes);
+  for (const auto& [name, value] : captured.if_set)
+    activation.if_set[name] = with_marks(value, prefixes);
+  const std::string path =
+      replace_all(":" + activation.variables["PATH"] + ":", fmt::format(":{}:", kSystemPath),
+                  fmt::format(":{}:", Activation::kOutside));
+  for (const std::string_view directory : split(path, ':')) {
+    if (!directory.empty()) activation.path.emplace_back(directory);
+  }
+  activation.variables.erase("PATH");
   return activation;
 }
 
 }  // namespace
 
 std::string capture_activation(Plan& plan, const source::Installation& installed) {
-  const bool is_conda = plan.kind == source::Kind::conda;
-  if (installed.earlier_pack && !(is_conda && installed.may.run_scripts)) {
+  if (installed.earlier_pack && !(plan.kind == source::Kind::conda && installed.may.run_scripts)) {
     plan.activation = installed.earlier_pack->activation;
-  } else if (is_conda) {
-    plan.activation = conda_activation(plan, installed);
   } else {
-    plan.activation.path = {std::string(Activation::kRoot) + "/bin"};
-    if (plan.tree.find("pyvenv.cfg") != nullptr)
-      plan.activation.variables["VIRTUAL_ENV"] = Activation::kRoot;
+    add_own_scripts(plan, installed);
+    plan.activation = work_out_activation(plan, installed);
   }
-  std::string names = "sets PATH";
-  for (const auto& variable : plan.activation.variables) names += ", " + variable.first;
-  return names;
+  std::string outcome = "sets PATH";
+  for (const auto& variable : plan.activation.variables) outcome += ", " + variable.first;
+  const std::size_t left = plan.activation.scripts.size();
+  return left == 0 ? outcome : outcome + "; the node runs " + counted(left, "script");
 }
 
 }  // namespace envpack::plan

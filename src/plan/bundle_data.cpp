@@ -97,8 +97,11 @@ bool bundle_first(const Bundling& bundling, const std::string& path,
     }
     plan.bundled.push_back({path, *source});
   }
-  for (const char* name : variables)
-    plan.activation.variables[name] = fmt::format("{}/{}", archive::Activation::kRoot, path);
+  const std::string value = fmt::format("{}/{}", archive::Activation::kRoot, path);
+  for (const char* name : variables) plan.activation.defaults[name] = value;
+  // A manifest of format 1 lists these among the others.
+  std::erase_if(plan.activation.variables,
+                [&](const auto& variable) { return variable.second == value; });
   return true;
 }
 
@@ -115,7 +118,7 @@ void bundle_system_data(const Bundling& bundling) {
               {"SSL_CERT_FILE"})) {
     plan.findings.push_back({Code::system_data_missing, "", "CA certificates"});
   }
-  if (!bundle("share/zoneinfo", {"/usr/share/zoneinfo"}, {"PYTHONTZPATH", "TZDIR"})) {
+  if (!bundle("share/zoneinfo", {"/usr/share/zoneinfo"}, {"TZDIR"})) {
     plan.findings.push_back({Code::system_data_missing, "", "time zones"});
   }
   std::set<std::string> names;

@@ -147,6 +147,7 @@ class Bundler {
     std::set<fs::path> taken_from;  // Outside directories that a library was taken from.
     for (const elf::String& needed : binary.elf.needed) {
       const std::string& name = needed.text;
+      if (name_of(name) == archive::kRuntimeName) continue;  // It is added later.
       if (const auto relative = elf::with_origin(name, parent_of(binary.path))) {
         bundle_by_path(normalize_path(*relative),
                        *elf::with_origin(name, binary.source.parent_path().string()));
@@ -161,8 +162,7 @@ class Bundler {
       const auto holder = std::ranges::find_if(reached, holds_it);
       needs_lib = needs_lib || (holder == reached.end() ? holds_it("lib") : *holder == "lib");
     }
-    const bool is_program =
-        !binary.elf.interpreter.empty() && !contains(name_of(binary.path), ".so");
+    const bool is_program = binary.elf.is_program(binary.path);
     const bool inherits = !is_program && !binary.elf.is_runpath && avoids_all(binary, taken_from);
     const bool finds_lib_already = reached.contains("lib") &&
                                    !(is_program && binary.elf.is_runpath) &&

@@ -12,10 +12,13 @@
 namespace envpack::plan {
 namespace {
 
-/// That of the interpreter, or else of the first program in bin.
+/// That of the interpreter, or else of the first program in bin, or else of the first library.
 std::optional<elf::Platform> find_platform(const Plan& plan) {
   std::vector<const Entry*> programs = {plan.tree.find(plan.python.executable)};
-  if (programs[0] == nullptr) programs = plan.tree.children("bin");
+  if (programs[0] == nullptr) {
+    programs = plan.tree.children("bin");
+    std::ranges::copy(plan.tree.children("lib"), std::back_inserter(programs));
+  }
   for (const Entry* entry : programs) {
     if (entry->type != EntryType::file || entry->content) continue;
     const fs::path source = plan.tree.source_of(*entry);

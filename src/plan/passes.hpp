@@ -35,16 +35,24 @@ std::string bundle_system_files(Plan& plan, const python::Base& base, const Sele
                                 unsigned threads);
 /// Makes sure that bin/python exists and can be run.
 std::string complete_interpreter(Plan& plan);
-std::string choose_anchor(Plan& plan);
+
 /// Java unpacks a zip's links as text files, so each is replaced by what it leads to. One that
 /// leads nowhere, or round in a circle, is reported.
 std::string copy_links(Plan& plan);
 std::string add_parcel_files(Plan& plan, const ParcelOptions& parcel);
 std::string add_missing_bytecode(Plan& plan);
+/// Adds libenvpack.so. The files that need it are linked to it as they are written.
+std::string add_native_runtime(Plan& plan);
 /// Adds the manifest, the start-up hook, the activation scripts and conda-unpack.
 std::string add_runtime_files(Plan& plan, const std::string& alias);
 
 // What passes in different files share.
+
+/// Replaces the line of a script that starts with `start`, after any indentation.
+std::string fill_in(std::string_view script, std::string_view start, std::string_view replacement);
+
+/// bin/activate, and the rest of what carries out the plan's activation.
+std::vector<Entry> activation_files(const Plan& plan, const std::string& alias);
 
 /// Whether an entry is envpack's own: a staged output, or what add_runtime_files() makes anew.
 bool is_from_earlier_pack(const Entry& entry, const Plan& plan);

@@ -10,6 +10,7 @@ Plan make_plan(const source::Installation& installed, const Options& options, Pr
             .tree = installed.tree,
             .build_prefixes = relocate::PrefixMatcher(installed.build_prefixes),
             .records = installed.records,
+            .anchor = options.destination.empty() ? archive::kAnchor : 0,
             .destination = options.destination};
   Selection selection(options.filters);
   const unsigned threads = options.threads;
@@ -44,7 +45,7 @@ Plan make_plan(const source::Installation& installed, const Options& options, Pr
   pass("select", [&] { return selection.apply(plan, installed.missing); });
   if (!plan.python.executable.empty())
     pass("complete the interpreter", [&] { return complete_interpreter(plan); });
-  if (options.destination.empty()) pass("choose the anchor", [&] { return choose_anchor(plan); });
+  pass("add the native runtime", [&] { return add_native_runtime(plan); });
   if (options.copy_links) pass("copy links", [&] { return copy_links(plan); });
   if (options.parcel)
     pass("add parcel files", [&] { return add_parcel_files(plan, *options.parcel); });

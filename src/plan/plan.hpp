@@ -48,6 +48,7 @@ struct Plan {
   archive::Activation activation;
   int anchor = 0;  ///< 0 if there is a destination instead.
   std::string destination;
+  std::string runtime;  ///< The path of libenvpack.so. Empty if there is none.
   std::map<std::string, elf::SearchPath, std::less<>> search_paths;  ///< New ones, by entry.
 
   // For the report.

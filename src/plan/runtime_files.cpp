@@ -3,10 +3,12 @@
 
 #include "base/quote.hpp"
 #include "base/text.hpp"
+#include "elf/file.hpp"
 #include "plan/passes.hpp"
 #include "python/bytecode.hpp"
 #include "relocate/shebang.hpp"
 #include "runtime/embedded.hpp"
+#include "runtime/libraries.hpp"
 
 namespace envpack::plan {
 namespace {
@@ -15,32 +17,14 @@ constexpr std::string_view kHookModule = "_envpack_hook";
 /// site.py reads these in order of name, and the others may need the anchor.
 constexpr std::string_view kHookStarter = "00-envpack";
 
-/// Replaces the line of a script that starts with `start`, after any indentation.
-std::string fill_in(std::string_view script, std::string_view start, std::string_view replacement) {
-  for (const std::string_view line : lines(script)) {
-    if (!trim(line).starts_with(start)) continue;
-    const auto at = static_cast<std::size_t>(line.data() - script.data());
-    return std::string(script).replace(at, line.size(), replacement);
-  }
-  throw std::logic_error(fmt::format("no line starts with {}", start));
-}
-
 /// Beside the standard library if there is one, where a venv on top can import it too.
 std::string hook_directory(const Python& python) {
   return python.is_on_node ? python.site_packages() : python.stdlib;
 }
 
 std::string hook_source(const Plan& plan) {
-  std::string path;
-  for (const std::string& directory : plan.activation.path) path += python_bytes(directory) + ", ";
-  std::string variables;
-  for (const auto& [name, value] : plan.activation.variables) {
-    variables += fmt::format("\n    {}: {},", python_bytes(name), python_bytes(value));
-  }
-  // From the bottom up, so that a value is never mistaken for a line to fill in.
-  std::string source =
-      fill_in(runtime::hook_py, "VARIABLES =", "VARIABLES = {" + variables + "\n}");
-  source = fill_in(source, "PATH =", "PATH = [" + path + "]");
+  std::string source = fill_in(
+      runtime::hook_py, "IS_THIN =", plan.python.is_on_node ? "IS_THIN = True" : "IS_THIN = False");
   source = fill_in(source, "ANCHOR =", fmt::format("ANCHOR = {}", plan.anchor));
   return fill_in(
       source, "DEPTH =", fmt::format("DEPTH = {}", split(hook_directory(plan.python), '/').size()));
@@ -57,10 +41,11 @@ void add_hook(std::vector<Entry>& files, const Plan& plan) {
   const std::string site = plan.tree.resolve(python.site_packages()).path;
   add_module(files, fmt::format("{}/{}.py", hook_directory(python), kHookModule), hook_source(plan),
              python);
-  // PEP 829 replaces the import lines of .pth files by .start files.
+  // PEP 829 replaces the import lines of .pth files by .start files. While Python has both, it runs
+  // the import lines first, but skips those of a file that has a .start file of the same name.
   files.push_back(Entry::generated(fmt::format("{}/{}.pth", site, kHookStarter),
                                    fmt::format("import {0}; {0}.start()\n", kHookModule)));
-  files.push_back(Entry::generated(fmt::format("{}/{}.start", site, kHookStarter),
+  files.push_back(Entry::generated(fmt::format("{}/{}-hook.start", site, kHookStarter),
                                    fmt::format("{}:start\n", kHookModule)));
   const std::string customize = python.stdlib + "/sitecustomize.py";
   if (python.version->major > 2 && plan.tree.find(customize) == nullptr &&
@@ -69,43 +54,34 @@ void add_hook(std::vector<Entry>& files, const Plan& plan) {
   }
 }
 
-/// The lines of an activation script that set the variables, in one shell's quoting.
-std::string exports(const archive::Activation& activation, std::string (*quote)(std::string_view),
-                    std::string_view old_path) {
-  const auto word = [&](std::string_view value) {
-    std::string result;
-    for (std::size_t mark = 0; (mark = value.find_first_of("\1\2\3")) != npos;) {
-      if (mark > 0) result += quote(value.substr(0, mark));
-      result += value[mark] == archive::Activation::kRoot[0]        ? R"("$_envpack_root")"
-                : value[mark] == archive::Activation::kRootInUrl[0] ? R"("$_envpack_url")"
-                : quote == shell_quote                              ? R"("${HOME-}")"
-                                                                    : R"("$HOME")";
-      value.remove_prefix(mark + 1);
-    }
-    return value.empty() && !result.empty() ? result : result + quote(value);
-  };
-  // An empty element of PATH would mean the working directory.
-  std::string path;
-  for (const std::string& directory : activation.path) path += word(directory + ":");
-  std::string text = fmt::format("  _envpack_export PATH {}{}", path, old_path);
-  for (const auto& [name, value] : activation.variables) {
-    text += fmt::format("\n  _envpack_set {} {}", quote(name), word(value));
+/// Adds code to the end of a module of the standard library, and has it compiled anew.
+void extend_module(Plan& plan, const std::string& path, std::string_view code) {
+  const Entry* entry = plan.tree.find(path);
+  const std::string source = plan.tree.read(path);
+  if (entry == nullptr || entry->type != EntryType::file || contains(source, "# Added by envpack"))
+    return;
+  Entry extended = *entry;
+  extended.source = plan.tree.source_of(*entry);
+  extended.content = std::make_shared<const std::string>(fmt::format("{}\n\n{}", source, code));
+  std::vector<Entry> entries = {
+      extended, {.path = python::bytecode_path(path, *plan.python.version), .to_compile = true}};
+  for (const Entry* cached : plan.tree.children(parent_of(entries[1].path))) {
+    const auto name = python::parse_bytecode_name(cached->path);
+    if (name && name->source == path) entries.push_back({.path = cached->path, .to_compile = true});
   }
-  return text;
+  plan.tree.add(std::move(entries));
 }
 
-void add_activation_scripts(std::vector<Entry>& files, const Plan& plan, const std::string& alias) {
-  const archive::Activation& activation = plan.activation;
-  constexpr std::string_view kVariablesLine = R"(: "variables")";
-  std::string script = fill_in(runtime::activate_sh, kVariablesLine,
-                               exports(activation, shell_quote, R"("${PATH:-/usr/bin:/bin}")"));
-  script = fill_in(script, "_envpack_anchor=", fmt::format("_envpack_anchor={}", plan.anchor));
-  script = fill_in(script, "_envpack_alias=", "_envpack_alias=" + shell_quote(alias));
-  files.push_back(Entry::generated("bin/activate", script));
-  files.push_back(Entry::generated("bin/deactivate", "deactivate\n"));
-  files.push_back(Entry::generated("bin/activate.fish",
-                                   fill_in(runtime::activate_fish, kVariablesLine,
-                                           exports(activation, fish_quote, R"("$PATH")"))));
+void extend_standard_library(Plan& plan) {
+  const std::string& stdlib = plan.python.stdlib;
+  if (!plan.runtime.empty())
+    extend_module(plan, stdlib + "/venv/__init__.py", runtime::venv_copies_py);
+  if (!plan.activation.defaults.contains("TZDIR")) return;
+  std::vector<std::string> paths;
+  for (const Entry* entry : plan.tree.children(stdlib)) {
+    if (python::is_sysconfig_data(entry->path)) paths.push_back(entry->path);
+  }
+  for (const std::string& path : paths) extend_module(plan, path, runtime::time_zones_py);
 }
 
 Entry conda_unpack(const Plan& plan) {
@@ -123,30 +99,49 @@ Entry conda_unpack(const Plan& plan) {
 
 }  // namespace
 
-// Different environments should seldom share a number, since one may start another. Yet a small
-// change should keep it, or every anchored file would change too.
-std::string choose_anchor(Plan& plan) {
-  std::string identity = archive::format_manifest({plan.environment()});
-  for (const Entry& entry : plan.tree) {
-    if (entry.type == EntryType::directory && name_of(entry.path) != "__pycache__")
-      identity += name_of(entry.path);
+std::string fill_in(std::string_view script, std::string_view start, std::string_view replacement) {
+  for (const std::string_view line : lines(script)) {
+    if (!trim(line).starts_with(start)) continue;
+    const auto at = static_cast<std::size_t>(line.data() - script.data());
+    return std::string(script).replace(at, line.size(), replacement);
   }
-  plan.anchor = 900 + static_cast<int>(DigestHash()(Digest::of(identity)) % 100);
-  return archive::anchor_path(plan.anchor);
+  throw std::logic_error(fmt::format("no line starts with {}", start));
+}
+
+std::string add_native_runtime(Plan& plan) {
+  // A thin venv has no program that tells, and is made on the kind of machine that it is for.
+  const auto own = plan.python.is_on_node && !plan.platform ? elf::parse(fs::path("/proc/self/exe"))
+                                                            : std::nullopt;
+  const auto platform = own ? own->platform : plan.platform;
+  if (!platform) return "there are no native files";
+  const Resolution lib = plan.tree.resolve("lib");
+  for (const std::string_view library : runtime::libraries()) {
+    if (elf::parse(reader_of(library))->platform != platform ||
+        lib.outcome != Resolution::Outcome::inside)
+      continue;
+    plan.runtime = join_path(lib.path, archive::kRuntimeName);
+    plan.tree.add(Entry::generated(plan.runtime, std::string(library)));
+    return "for " + platform->name();
+  }
+  plan.findings.push_back({Code::no_runtime, "",
+                           lib.outcome == Resolution::Outcome::inside
+                               ? "this envpack was built without it for " + platform->cpu()
+                               : "lib is a link that leaves the environment",
+                           plan.anchor != 0 ? Severity::error : Severity::warning});
+  return "none for " + platform->name();
 }
 
 std::string add_runtime_files(Plan& plan, const std::string& alias) {
   const archive::Manifest manifest{plan.environment(), alias, plan.anchor, plan.destination,
                                    plan.activation};
-  std::vector<Entry> files = {
-      Entry::generated(std::string(archive::kManifestPath), archive::format_manifest(manifest))};
-  add_activation_scripts(files, plan, alias);
+  std::vector<Entry> files = activation_files(plan, alias);
+  files.push_back(
+      Entry::generated(std::string(archive::kManifestPath), archive::format_manifest(manifest)));
   if (plan.anchor != 0) files.push_back(conda_unpack(plan));
-  const bool sets_variables =
-      std::ranges::any_of(plan.activation.variables, [](const auto& variable) {
-        return !is_one_of(variable.first, {"CONDA_PREFIX", "VIRTUAL_ENV"});
-      });
-  if (plan.python.version && (plan.anchor != 0 || sets_variables)) add_hook(files, plan);
+  if (plan.python.version) {
+    add_hook(files, plan);
+    extend_standard_library(plan);
+  }
   std::string outcome = counted(files.size(), "file");
   plan.tree.add(std::move(files));
   return outcome;
@@ -160,8 +155,8 @@ bool is_from_earlier_pack(const Entry& entry, const Plan& plan) {
     return parent_of(source) == plan.python.stdlib && contains(plan.tree.read(source), kHookModule);
   }
   return name.starts_with(".envpack-") || entry.path == archive::kManifestDirectory ||
-         entry.path == "bin/conda-unpack" || name.starts_with(kHookModule) ||
-         name.starts_with(kHookStarter);
+         entry.path == "bin/conda-unpack" || name == archive::kRuntimeName ||
+         name.starts_with(kHookModule) || name.starts_with(kHookStarter);
 }
 
 }  // namespace envpack::plan

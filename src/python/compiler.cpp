@@ -11,7 +11,7 @@ Compiler::Compiler(const Command& interpreter) : command_(interpreter) {
   // -S keeps packages' start-up code from running. The hash seed fixes the order in set constants.
   command_.arguments.insert(command_.arguments.end(),
                             {"-S", "-s", "-B", "-c", std::string(runtime::compile_server_py)});
-  command_.variables.emplace_back("PYTHONHASHSEED=0");
+  command_.variables.insert(command_.variables.end(), {"PYTHONHASHSEED=0", "ENVPACK_NO_HOOK=1"});
   try {
     idle_.push_back(std::make_unique<Server>(command_));
   } catch (const Error&) {

@@ -1,6 +1,4 @@
-#include <fmt/format.h>
-#include <toml++/toml.h>
-
+#include "base/toml.hpp"
 #include "python/editable.hpp"
 
 namespace envpack::python {
@@ -29,17 +27,11 @@ void add_top_level_names(const toml::node* setting, std::vector<std::string>& na
 }  // namespace
 
 Pyproject read_pyproject(const fs::path& file) {
-  try {
-    const toml::table settings = toml::parse(read_file_if_present(file).value_or(""));
-    Pyproject project{settings.at_path("build-system.build-backend").value_or(std::string())};
-    for (const std::string_view key : kPackageSettings)
-      add_top_level_names(settings.at_path(key).node(), project.packages);
-    return project;
-  } catch (const toml::parse_error& error) {
-    throw Error("cannot read " + file.string(),
-                fmt::format("line {}: {}", error.source().begin.line, error.description()),
-                "correct the file");
-  }
+  const toml::table settings = read_toml(file);
+  Pyproject project{settings.at_path("build-system.build-backend").value_or(std::string())};
+  for (const std::string_view key : kPackageSettings)
+    add_top_level_names(settings.at_path(key).node(), project.packages);
+  return project;
 }
 
 }  // namespace envpack::python

@@ -4,6 +4,7 @@
 #include <string>
 
 #include "base/tree.hpp"
+#include "envpack/finding.hpp"
 
 namespace envpack::python {
 
@@ -29,5 +30,9 @@ bool is_venv(const fs::path& prefix);
 Venv read_venv(const Tree& tree);
 /// Throws if the base is gone.
 Base find_base_python(const fs::path& venv, const std::string& library_name);
+
+/// The shell code that somebody has added to a venv's bin/activate. Empty if there is none. What
+/// cannot be told apart from the creator's own code is reported.
+std::string edits_to_activate(std::string_view script, std::vector<Finding>& findings);
 
 }  // namespace envpack::python

@@ -64,6 +64,9 @@ Rewrite relocate_file(std::string_view bytes, const FileTraits& file,
                         std::back_inserter(rewrite.patches));
     }
   }
+  if (rewrite.patches.empty() && is_in_program_directory(file.path) && bytes.starts_with("#!") &&
+      !contains(bytes, '\0'))
+    rewrite.patches = activate_in_script({bytes, {}, file, relocation});
   note_text_anchors(rewrite, bytes.size(), relocation);
   return rewrite;
 }

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 #include <algorithm>
+#include <nlohmann/json.hpp>
 
 #include "base/entry_path.hpp"
 #include "base/text.hpp"
@@ -82,24 +83,46 @@ bool hands_itself_to_another_language(std::string_view script) {
   });
 }
 
+// The node's shell runs such a script, so it has to find the root and activate by itself.
 Patches rewrite_shell_script(const TextFile& file) {
   const auto shebang = parse_shebang(file.text, file.relocation.prefixes);
   if (!file.traits.executable || !shebang || !is_shell_name(name_of(shebang->interpreter)) ||
-      file.matches.front().offset < shebang->length || contains(file.text, kRootVariable) ||
+      (!file.matches.empty() && file.matches.front().offset < shebang->length) ||
+      shebang->length >= file.text.size() || contains(file.text, kRootVariable) ||
       hands_itself_to_another_language(file.text)) {
     return std::nullopt;
   }
-  Patches patches = expand_in_shell(file, kRootVariable);
+  Patches patches =
+      file.matches.empty() ? std::vector<Patch>() : expand_in_shell(file, kRootVariable);
   if (!patches) return std::nullopt;
   // It shares the second line, so line numbers stay. $0 is wrong in a script that was sourced or
-  // copied elsewhere, hence the check.
-  const std::string find_root = fmt::format(
+  // copied elsewhere, hence the checks.
+  std::string start = fmt::format(
       R"({0}=$(command -p readlink -f -- "${{BASH_SOURCE:-$0}}" || :); {0}=${{{0}%{1}}}; )"
-      R"([ -d "${0}/{2}" ] || {0}='{3}'; )",
-      kRootVariable, pattern_up_to_root(file.traits.path), archive::kManifestDirectory,
-      file.relocation.replacement);
-  patches->insert(patches->begin(), {shebang->length, 0, find_root});
+      R"([ ! -d "${0}/{2}" ] || [ "${{_ENVPACK_ACTIVE-}}" = "${0}" ] || [ "${{BASH_SOURCE:-$0}}" != "$0" ] || )"
+      R"([ "${{ENVPACK_NO_HOOK:-0}}" != 0 ] || . "${0}/bin/activate"; )",
+      kRootVariable, pattern_up_to_root(file.traits.path), archive::kManifestDirectory);
+  if (!file.matches.empty()) {
+    start += fmt::format(R"([ -d "${0}/{1}" ] || {0}='{2}'; )", kRootVariable,
+                         archive::kManifestDirectory, file.relocation.replacement);
+  }
+  patches->insert(patches->begin(), {shebang->length, 0, start});
   return patches;
+}
+
+// Jupyter may not be a packed program, and it fills in {resource_dir} in a kernel's command.
+Patches rewrite_kernel(const TextFile& file) {
+  auto kernel = nlohmann::ordered_json::parse(file.text, nullptr, false);
+  if (!kernel.is_object() || !kernel.contains("argv") || !kernel["argv"].is_array())
+    return std::nullopt;
+  const auto replace = [&](const std::string& text, std::string_view replacement) {
+    return apply_patches(
+        text, replace_each(file.relocation.prefixes.find(text, {.certain = true}), replacement));
+  };
+  for (auto& argument : kernel["argv"]) {
+    if (argument.is_string()) argument = replace(argument, "{resource_dir}/" + way_to_root(file));
+  }
+  return {{{0, file.text.size(), replace(kernel.dump(1) + "\n", file.relocation.replacement)}}};
 }
 
 bool any_path(std::string_view /*path*/) {
@@ -116,6 +139,11 @@ constexpr Rewriter kRewriters[] = {
     {"`*.sh` under `etc/conda`", "`${CONDA_PREFIX}`",
      [](std::string_view path) { return is_under(path, "etc/conda") && path.ends_with(".sh"); },
      [](const TextFile& file) { return expand_in_shell(file, "CONDA_PREFIX"); }},
+    {"`*.sh` under `etc/envpack`", "a variable that holds the root",
+     [](std::string_view path) { return is_under(path, "etc/envpack"); },
+     [](const TextFile& file) { return expand_in_shell(file, kRootVariable); }},
+    {"Jupyter's `kernel.json`", "a path from `{resource_dir}`",
+     [](std::string_view path) { return name_of(path) == "kernel.json"; }, rewrite_kernel},
     {"executable shell scripts", "a variable that is set from `$0`", any_path,
      rewrite_shell_script},
     {"any other text", "the anchor, or the `--dest-prefix`", any_path, use_replacement},
@@ -134,6 +162,11 @@ std::vector<Patch> rewrite_text(const TextFile& file) {
     if (!patches && rewriter.applies_to(file.traits.path)) patches = rewriter.rewrite(file);
   }
   return std::move(*patches);
+}
+
+std::vector<Patch> activate_in_script(const TextFile& file) {
+  if (file.relocation.mode == Relocation::Mode::ordinary) return {};
+  return rewrite_shell_script(file).value_or(std::vector<Patch>());
 }
 
 bool names_prefix_for_certain(const FileTraits& file) {

@@ -12,7 +12,7 @@ namespace envpack::relocate {
 /// A text file that names the build prefix after its shebang, if it has one.
 struct TextFile {
   std::string_view text;
-  std::span<const Match> matches;  ///< Never empty.
+  std::span<const Match> matches;
   const FileTraits& traits;
   const Relocation& relocation;
 };
@@ -32,6 +32,8 @@ struct Rewriter {
 std::span<const Rewriter> all_rewriters();
 
 std::vector<Patch> rewrite_text(const TextFile& file);
+/// For a script that never names the prefix, and may still need the environment to be active.
+std::vector<Patch> activate_in_script(const TextFile& file);
 /// See MatchContext::certain.
 bool names_prefix_for_certain(const FileTraits& file);
 

@@ -21,7 +21,8 @@ _envpack_find_root() {
   _envpack_pid=$$
   [ ! -r /proc/self/stat ] || IFS=' ' read -r _envpack_pid _envpack_found </proc/self/stat
   for _envpack_file in "$_envpack_file" 19 18 17 16 15 14 13 12 11 10 \
-    "${ENVPACK_ROOT:-/nonexistent}/bin/activate" "./$_envpack_alias/bin/activate" ./bin/activate; do
+    "${ENVPACK_ROOT:-${_envpack_root:-/nonexistent}}/bin/activate" \
+    "./$_envpack_alias/bin/activate" ./bin/activate; do
     case $_envpack_file in 1[0-9]) _envpack_file=/proc/$_envpack_pid/fd/$_envpack_file ;; esac
     [ -f "$_envpack_file" ] || continue
     _envpack_file=$(command -p readlink -f -- "$_envpack_file")
@@ -32,26 +33,59 @@ _envpack_find_root() {
   return 1
 }
 
+# Only the first change to a variable is noted for deactivate.
 _envpack_export() {
-  eval "[ -z \"\${$1+set}\" ] || _envpack_old_$1=\$$1"
-  _envpack_undo="if [ -n \"\${_envpack_old_$1+set}\" ]; then $1=\$_envpack_old_$1; else unset $1; fi
-unset _envpack_old_$1
-$_envpack_undo"
+  case $_envpack_undo in *"unset _envpack_old_$1;"*) ;; *)
+    eval "[ -z \"\${$1+set}\" ] || _envpack_old_$1=\$$1"
+    _envpack_undo="if [ -n \"\${_envpack_old_$1+set}\" ]; then $1=\$_envpack_old_$1; else unset $1; fi
+unset _envpack_old_$1; $_envpack_undo"
+    ;;
+  esac
   export "$1=$2"
 }
 
-# The mark tells the Python of another packed environment that the user did not set this.
-_envpack_set() {
-  _envpack_export "$1" "$2"
-  _envpack_export "_ENVPACK_SET_$1" "$2"
+# These three follow the same rules as activation.c in libenvpack.so.
+
+# _envpack_read NAME: sets _envpack_had, and _envpack_old to the value that came from outside.
+_envpack_read() {
+  eval "_envpack_had=\${$1+yes} _envpack_old=\${$1-} _envpack_mark=\${_ENVPACK_SET_$1-}"
+  # shellcheck disable=SC2154
+  [ -z "$_envpack_old" ] || [ "$_envpack_old" != "$_envpack_mark" ] ||
+    eval "_envpack_had=\${_ENVPACK_OLD_$1+yes} _envpack_old=\${_ENVPACK_OLD_$1-}"
 }
 
-# Native programs reach the environment through /proc/self/fd/N. dash stops at descriptor 9.
+# _envpack_put NAME VALUE
+_envpack_put() {
+  _envpack_read "$1"
+  case $_envpack_had,${ENVPACK_KEEP-}, in yes*,"$1",*) return 0 ;; esac
+  _envpack_export "$1" "$2"
+  [ "$1" != PATH ] || return 0
+  _envpack_export "_ENVPACK_SET_$1" "$2"
+  [ -z "$_envpack_had" ] || _envpack_export "_ENVPACK_OLD_$1" "$_envpack_old"
+}
+
+# _envpack_set NAME VALUE VALUE_IF_SET, after _envpack_read NAME
+_envpack_set() {
+  if [ -n "$_envpack_old" ] || { [ -n "$_envpack_had" ] && [ -z "$3" ]; }; then
+    _envpack_put "$1" "$3"
+  else
+    _envpack_put "$1" "$2"
+  fi
+}
+
+# shellcheck disable=SC2317
+_envpack_run_scripts() {
+  eval "$(_envpack_bash=$(command -v bash || command -pv bash) &&
+    "$_envpack_bash" "$_envpack_root/.envpack/run_scripts.sh" 3>&1 >/dev/null)"
+}
+
+# Packed programs open the anchor themselves. This is for the node's, such as make, when they read
+# a file of the environment. dash stops at descriptor 9.
 _envpack_open_anchor() {
   [ "$_envpack_anchor" != 0 ] || return 0
   _envpack_file=/proc/self/fd/$_envpack_anchor
   if [ -e "$_envpack_file" ]; then
-    # Only another packed environment that drew the same number gives way.
+    # Only the anchor of another packed environment gives way.
     # shellcheck disable=SC3013
     [ -d "$_envpack_file/.envpack" ] && ! [ "$_envpack_file" -ef "$_envpack_root" ] || return 0
   fi
@@ -76,7 +110,10 @@ if _envpack_find_root; then
   _envpack_root=$_envpack_found
   # shellcheck disable=SC2034
   _envpack_url=$(printf '%s\n' "$_envpack_root" | command -p sed 's/%/%25/g; s/ /%20/g')
-  _envpack_variables
+  if [ "${_ENVPACK_ACTIVE-}" != "$_envpack_root" ]; then
+    _envpack_export _ENVPACK_ACTIVE "$_envpack_root"
+    _envpack_variables
+  fi
   _envpack_open_anchor
   hash -r 2>/dev/null || :
 

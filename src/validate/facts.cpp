@@ -19,7 +19,7 @@ std::string_view last_two(std::string_view path) {
 bool is_kept_as_text(std::string_view path) {
   const std::string_view tail = last_two(path);
   return name_of(path) == "pyvenv.cfg" ||
-         is_one_of(tail, {archive::kManifestPath, archive::kDigestsPath}) ||
+         is_one_of(tail, {archive::kManifestPath, archive::kDigestsPath, archive::kAnchorsPath}) ||
          (path.ends_with(".pth") && name_of(parent_of(path)).ends_with("-packages"));
 }
 

@@ -12,6 +12,12 @@ using enum Severity;
 
 /// What no rule reports: packing finds these, or `validate --run` does.
 constexpr CodeInfo kOtherCodes[] = {
+    {Code::activation_needs_project, "activation-needs-project", error,
+     "Activation sets a variable in a way that cannot be done on a node: from a pixi project's "
+     "directory, or among the lines of a venv's own script.",
+     "a wrong or missing variable",
+     "point it into the environment, move the line to the end of bin/activate, or leave the "
+     "variable out with --ignore"},
     {Code::activation_not_captured, "activation-not-captured", warning,
      "The variables that an activation script exports are not set in the archive.", "",
      "repair the script, or set the variables with spark.executorEnv.NAME"},
@@ -42,6 +48,11 @@ constexpr CodeInfo kOtherCodes[] = {
      "another.",
      "ImportError, or nothing while other code runs",
      "install it in the environment, and pack that with envpack"},
+    {Code::no_runtime, "no-runtime", error,
+     "The archive cannot have libenvpack.so, without which its programs open no anchor and set no "
+     "variables.",
+     "No such file or directory",
+     "use a release of envpack, which has x86_64, aarch64 and ppc64le, or pack with --dest-prefix"},
     {Code::not_relocated, "not-relocated", warning,
      "A file names the build prefix in a way that cannot be rewritten safely. It is packed as it "
      "is.",

@@ -53,11 +53,12 @@ struct RuleSet {
 // In the order in which they run.
 extern const RuleSet kLaunchRules;
 extern const RuleSet kLibraryRules;
+extern const RuleSet kAnchorRules;
 extern const RuleSet kUnpackRules;
 extern const RuleSet kVersionRules;
 extern const RuleSet kContentRules;
-inline constexpr const RuleSet* kRuleSets[] = {&kLaunchRules, &kLibraryRules, &kUnpackRules,
-                                               &kVersionRules, &kContentRules};
+inline constexpr const RuleSet* kRuleSets[] = {&kLaunchRules, &kLibraryRules, &kAnchorRules,
+                                               &kUnpackRules, &kVersionRules, &kContentRules};
 
 // For their rows.
 inline constexpr std::string_view kNoFile = "error=2, No such file or directory";

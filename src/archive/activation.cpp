@@ -1,0 +1,19 @@
+#include "archive/activation.hpp"
+
+#include "base/text.hpp"
+
+namespace envpack::archive {
+
+std::string Activation::value_if_set(const std::string& name) const {
+  if (const auto stated = if_set.find(name); stated != if_set.end()) return stated->second;
+  const std::string& value = variables.at(name);
+  if (!value.empty() && std::ranges::count(words(kSearchPaths), name) > 0)
+    return value + ":" + std::string(kOutside);
+  return contains(value, kRoot) || contains(value, kRootInUrl) ? value : std::string(kOutside);
+}
+
+bool is_variable_name(std::string_view name) {
+  return !name.empty() && !is_digit(name[0]) && std::ranges::all_of(name, is_word_character);
+}
+
+}  // namespace envpack::archive
