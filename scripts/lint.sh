@@ -13,7 +13,7 @@ all_checks=(clang-format shellcheck actionlint ruff mypy python2 clang-tidy stru
 
 check_clang_format() {
   install_packages clang-format
-  find include src tests \( -name '*.cpp' -o -name '*.hpp' -o -name '*.h' \) -print0 |
+  find include src tests \( -name '*.cpp' -o -name '*.hpp' -o -name '*.[ch]' \) -print0 |
     xargs -0 clang-format --dry-run --Werror
 }
 
@@ -67,11 +67,14 @@ check_python2() {
 check_clang_tidy() {
   install_packages clang-tidy
   configure_asan # for the compile commands, which there include the tests
+  build "$build_dir/asan" envpack_runtime
   system_python scripts/lib/tidy.py "$build_dir/asan"
+  clang-tidy --quiet src/runtime/*.c -- -std=gnu11 -D_GNU_SOURCE
 }
 
 check_structure() {
   configure_asan
+  build "$build_dir/asan" envpack_runtime
   system_python scripts/lib/structure.py "$build_dir/asan"
 }
 

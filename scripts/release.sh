@@ -6,11 +6,12 @@ set -euo pipefail
 
 source "$(dirname "$0")/lib/common.sh"
 source "$(dirname "$0")/lib/packages.sh"
+source "$(dirname "$0")/lib/cmake.sh"
 source "$(dirname "$0")/lib/conda.sh"
 
 [[ $(uname -sm) == "Linux x86_64" ]] || die "releases are made on x86-64 Linux only"
 have_conda || die "the toolchain comes from conda-forge, and there is no micromamba, mamba or conda"
-install_packages python3
+install_packages python3 "${cross_packages[@]}"
 
 output=$(realpath -m "${1:-$repository/build/release}")
 work=$repository/build/release-work

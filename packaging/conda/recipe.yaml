@@ -16,7 +16,7 @@ build:
       CMAKE_BUILD_PARALLEL_LEVEL: ${{ env.get("CMAKE_BUILD_PARALLEL_LEVEL", default="2") }}
       CMAKE_CXX_COMPILER_LAUNCHER: ${{ env.get("CMAKE_CXX_COMPILER_LAUNCHER", default="") }}
     content:
-      - cmake -S . -B build -G Ninja ${CMAKE_ARGS}
+      - cmake -S . -B build -G Ninja -DENVPACK_ALL_CPUS=ON ${CMAKE_ARGS}
       - cmake --build build -- -k 0
       - cmake --install build --component program --strip
       - cmake --install build --component manual

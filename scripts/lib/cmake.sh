@@ -8,6 +8,15 @@ build_packages=(
   libboost-filesystem-dev libfmt-dev libisal-dev libdeflate-dev libcli11-dev nlohmann-json3-dev
   libsimdjson-dev libxxhash-dev libssl-dev libtomlplusplus-dev libyaml-cpp-dev patchelf
 )
+# The runtime that goes into archives is built for every CPU. This machine's own needs only g++.
+cross_packages=()
+for cpu in x86-64:amd64:x86_64 aarch64:arm64:aarch64 powerpc64le:ppc64el:ppc64le; do
+  IFS=: read -r triple debian_name kernel_name <<<"$cpu"
+  if [[ $kernel_name != "$(uname -m)" ]]; then
+    cross_packages+=("gcc-$triple-linux-gnu" "libc6-dev-$debian_name-cross")
+  fi
+done
+build_packages+=("${cross_packages[@]}")
 
 # configure DIRECTORY [CMAKE_OPTION...]: options that are not named keep their cached values.
 configure() {

@@ -26,6 +26,7 @@ Elf64_Phdr* find_segment(std::vector<Elf64_Phdr>& segments, Elf64_Word type) {
 struct Dynamic {
   std::vector<Elf64_Dyn> entries;
   std::string strings;
+  std::uint64_t strings_at = 0;
 
   Elf64_Dyn* find(Elf64_Sxword tag) {
     const auto found = std::ranges::find(entries, tag, &Elf64_Dyn::d_tag);
@@ -62,6 +63,7 @@ std::optional<Dynamic> read_dynamic(const Tables& tables, std::vector<Elf64_Phdr
   const auto offset =
       start != nullptr ? offset_of_address(segments, start->d_un.d_ptr) : std::nullopt;
   if (!offset || size == nullptr || size->d_un.d_val > kMostGrowth) return std::nullopt;
+  dynamic.strings_at = *offset;
   dynamic.strings = tables.bytes_at(*offset, size->d_un.d_val);
   if (dynamic.strings.size() != size->d_un.d_val) return std::nullopt;
   return dynamic;
@@ -109,6 +111,7 @@ std::optional<Growth> add_dependency(const ReadAt& read, std::uint64_t size,
   std::vector<Elf64_Shdr> sections = tables->sections();
   auto dynamic = read_dynamic(*tables, segments);
   if (!dynamic) return std::nullopt;
+  const std::uint64_t strings_end = dynamic->strings_at + dynamic->strings.size();
   if (!library.empty()) dynamic->add_needed(library);
   if (!search_path.empty()) dynamic->set_search_path(search_path);
   dynamic->entries.push_back({DT_NULL});
@@ -163,7 +166,10 @@ std::optional<Growth> add_dependency(const ReadAt& read, std::uint64_t size,
                  patch_of_rows(header.e_phoff, segments),
                  patch_of_rows(header.e_shoff, sections),
                  patch_of_rows(table.p_offset, dynamic->entries),
-                 {strings.p_offset, dynamic->strings.size(), dynamic->strings}}};
+                 {strings.p_offset, dynamic->strings.size(), dynamic->strings}},
+                dynamic->strings_at,
+                strings_end,
+                strings.p_offset};
 }
 
 }  // namespace envpack::elf

@@ -26,6 +26,10 @@ std::vector<Patch> strip_debug_sections(const ReadAt& read, std::uint64_t size);
 struct Growth {
   std::uint64_t size = 0;
   std::vector<Patch> patches;
+  /// Where the dynamic strings are, and where the patches put a copy of them.
+  std::uint64_t strings_begin = 0;
+  std::uint64_t strings_end = 0;
+  std::uint64_t copy_begin = 0;
 };
 
 /// Makes a file load `library` before its other libraries, unless that is empty, and gives it a new

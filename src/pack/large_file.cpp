@@ -39,7 +39,7 @@ std::string LargeFile::read_tables(std::uint64_t offset, std::size_t size) const
   std::string bytes = source_.read(offset, size);
   bytes.resize(std::min<std::uint64_t>(size, header_.size - std::min(offset, header_.size)));
   for (const Patch& patch : binary_->search_paths()) overwrite(bytes, offset, patch);
-  for (const Patch& patch : linking_) overwrite(bytes, offset, patch);
+  for (const Patch& patch : linking_.patches) overwrite(bytes, offset, patch);
   return bytes;
 }
 
@@ -69,7 +69,7 @@ void LargeFile::link(const Entry& entry, const plan::Plan& plan) {
   };
   if (auto growth = link_to_runtime({traits_, *elf, read, header_.size, holds_anchor}, plan)) {
     header_.size = growth->size;
-    linking_ = std::move(growth->patches);
+    linking_ = std::move(*growth);
   }
 }
 
@@ -105,7 +105,7 @@ std::string_view LargeFile::render_binary(std::uint64_t begin, std::uint64_t end
   for (const Patch& patch : std::exchange(notes.patches, {})) overwrite(buffer, start, patch);
   for (archive::AnchorSpan& span : notes.anchors) span.offset += shift;
   buffer.resize(std::max<std::size_t>(buffer.size(), source_end - start));
-  for (const Patch& patch : linking_) overwrite(buffer, start, patch);
+  for (const Patch& patch : linking_.patches) overwrite(buffer, start, patch);
   if (begin == 0) buffer.insert(0, shebang.bytes);
   return std::string_view(buffer).substr(source_begin - start, end - begin);
 }
@@ -114,6 +114,7 @@ std::vector<archive::AnchorSpan> LargeFile::anchors() const {
   std::vector<archive::AnchorSpan> all = early_.anchors;
   for (const relocate::Rewrite& notes : block_notes_)
     all.insert(all.end(), notes.anchors.begin(), notes.anchors.end());
+  add_copied_anchors(linking_, all);
   return all;
 }
 

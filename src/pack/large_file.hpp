@@ -44,7 +44,7 @@ class LargeFile {
   /// The patches that are known beforehand, and may move bytes: a shebang, or all those of a text.
   relocate::Rewrite early_;
   std::optional<relocate::BinaryRelocator> binary_;
-  std::vector<Patch> linking_;  ///< These come last, and may lie past the end of the source.
+  elf::Growth linking_;  ///< Its patches come last, and may lie past the end of the source.
   std::vector<relocate::Rewrite> block_notes_;
   std::vector<Digest> digests_;
   std::shared_ptr<const validation::ContentFacts> facts_;

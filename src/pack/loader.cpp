@@ -28,6 +28,7 @@ void link_in_memory(Loaded& loaded, const relocate::FileTraits& traits, const pl
   if (!growth) return;
   data.resize(growth->size);
   for (const Patch& patch : growth->patches) overwrite(data, 0, patch);
+  add_copied_anchors(*growth, loaded.anchors);
 }
 
 }  // namespace

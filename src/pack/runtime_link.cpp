@@ -65,4 +65,12 @@ std::optional<elf::Growth> link_to_runtime(const Linkable& file, const plan::Pla
   return elf::add_dependency(file.read, file.size, name, search_path_with(directories, file));
 }
 
+void add_copied_anchors(const elf::Growth& growth, std::vector<archive::AnchorSpan>& anchors) {
+  for (archive::AnchorSpan span : std::vector(anchors)) {
+    if (span.offset < growth.strings_begin || span.offset >= growth.strings_end) continue;
+    span.offset += growth.copy_begin - growth.strings_begin;
+    anchors.push_back(std::move(span));
+  }
+}
+
 }  // namespace envpack::packing

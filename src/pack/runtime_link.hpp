@@ -19,4 +19,7 @@ struct Linkable {
 /// which the rules of validate report.
 std::optional<elf::Growth> link_to_runtime(const Linkable& file, const plan::Plan& plan);
 
+/// Adds to a file's anchors those that linking has copied.
+void add_copied_anchors(const elf::Growth& growth, std::vector<archive::AnchorSpan>& anchors);
+
 }  // namespace envpack::packing

@@ -78,6 +78,24 @@ static char* with_root(const char* text, char** room) {
   return copy;
 }
 
+/// A script may look for the paths that it gave a shell in what comes back, as aclocal does. So a
+/// shell's command keeps its anchors, unless a linker would write them into a program.
+static bool is_command_to_keep(const char* command) {
+  return command == NULL || strstr(command, "rpath") == NULL;
+}
+
+void replace_anchors_in_variables(void) {
+  for (size_t at = 0; environ != NULL && environ[at] != NULL; ++at) {
+    const size_t size = room_for(environ[at]);
+    char* room = size > 0 && root_is_plain() ? malloc(size) : NULL;
+    char* name = room != NULL ? with_root(environ[at], &room) : NULL;
+    char* equals = name != NULL ? strchr(name, '=') : NULL;
+    if (equals == NULL) continue;
+    *equals = '\0';
+    set_variable(name, equals + 1);
+  }
+}
+
 static size_t length_of(char* const* list) {
   size_t length = 0;
   while (list != NULL && list[length] != NULL) ++length;
@@ -91,6 +109,9 @@ static int launch(Launcher launcher, const char* path, char* const* arguments,
   const size_t total = count + 1 + length_of(variables) + 1;
   // A root with a space or a comma is safe only as the name of the program.
   const size_t changed = root_is_plain() ? total : 1;
+  const bool is_shell =
+      count > 2 && strcmp(arguments[1], "-c") == 0 && strcmp(path, "/bin/sh") == 0;
+  const size_t kept = is_shell && is_command_to_keep(arguments[2]) ? 2 : count;
   size_t room = room_for(path);
   for (size_t at = 0; at < changed && at + 1 < total; ++at) {
     if (at != count) room += room_for(at < count ? arguments[at] : variables[at - count - 1]);
@@ -102,7 +123,7 @@ static int launch(Launcher launcher, const char* path, char* const* arguments,
       both[at] = at < count                       ? arguments[at]
                  : at == count || at + 1 == total ? NULL
                                                   : variables[at - count - 1];
-      if (at < changed) both[at] = with_root(both[at], &unused);
+      if (at < changed && at != kept) both[at] = with_root(both[at], &unused);
     }
     path = with_root(path, &unused);
     arguments = both;
@@ -191,7 +212,9 @@ REPLACES_LIBC int posix_spawn_file_actions_addclosefrom_np(posix_spawn_file_acti
 /// `*copy` is to be freed.
 static const char* shell_command(const char* command, char** copy) {
   restore_anchor();
-  char* room = *copy = root_is_plain() && room_for(command) > 0 ? malloc(room_for(command)) : NULL;
+  char* room = *copy = root_is_plain() && !is_command_to_keep(command) && room_for(command) > 0
+                           ? malloc(room_for(command))
+                           : NULL;
   return room != NULL ? with_root(command, &room) : command;
 }
 

@@ -34,11 +34,13 @@ int close_for_real(int descriptor);
 
 /// Finds the C library's own exec functions now, since that is not safe after vfork.
 void prepare_launching(void);
+/// For those that a shell script has made from a file of the environment.
+void replace_anchors_in_variables(void);
 
 // variables.c. These use `environ` directly, since bash has a getenv and a setenv of its own.
 
 const char* get_variable(const char* name);
-/// A null value unsets it.
+/// It keeps its place in the list. A null value unsets it.
 void set_variable(const char* name, const char* value);
 /// The three in a row, in memory that is never freed. Empty if there is no memory.
 const char* join(const char* first, const char* second, const char* third);

@@ -5,6 +5,7 @@
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/auxv.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -64,6 +65,15 @@ static void restart(char** arguments) {
   syscall(SYS_execve, program, arguments, environ);
 }
 
+/// Python finds its files by its own name, which it looks up on PATH if that has no slash. But PATH
+/// is about to change, and a launcher may have made the name up.
+static void name_python_by_its_path(char** arguments) {
+  char* path = (char*)getauxval(AT_EXECFN);  // NOLINT(performance-no-int-to-ptr)
+  const char* slash = path != NULL ? strrchr(path, '/') : NULL;
+  if (slash == NULL || strncmp(slash, "/python", 7) != 0 || !is_in_packed_program()) return;
+  if (strchr(arguments[0], '/') == NULL || access(arguments[0], F_OK) != 0) arguments[0] = path;
+}
+
 // glibc passes main()'s arguments to constructors too.
 __attribute__((constructor)) static void start(int count, char** arguments) {
   const int error_number = errno;
@@ -77,8 +87,10 @@ __attribute__((constructor)) static void start(int count, char** arguments) {
     } else {
       int number = 0;
       for (; *settings != '\0'; ++settings) number = 10 * number + (*settings - '0');
+      if (count > 0) name_python_by_its_path(arguments);
       const bool was_active = get_variable("_ENVPACK_ACTIVE") != NULL;
       const bool is_late = activate(settings + 1, number != 0 && open_anchor(number));
+      replace_anchors_in_variables();
       // Go takes its variables from the stack, where the kernel put them.
       const bool is_missed =
           _cgo_topofstack != NULL && !was_active && get_variable("_ENVPACK_ACTIVE") != NULL;

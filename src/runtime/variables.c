@@ -31,10 +31,16 @@ void set_variable(const char* name, const char* value) {
   char** list = malloc((count + 2) * sizeof(char*));
   if (list == NULL) return;
   char** end = list;
+  char* entry = value != NULL ? (char*)join(name, "=", value) : NULL;
   for (size_t at = 0; at < count; ++at) {
-    if (!defines(environ[at], name)) *end++ = environ[at];
+    if (!defines(environ[at], name)) {
+      *end++ = environ[at];
+    } else if (entry != NULL) {
+      *end++ = entry;
+      entry = NULL;
+    }
   }
-  if (value != NULL) *end++ = (char*)join(name, "=", value);
+  if (entry != NULL) *end++ = entry;
   *end = NULL;
   environ = list;
   free(own_list);

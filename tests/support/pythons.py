@@ -5,7 +5,6 @@ from __future__ import annotations
 import atexit
 import functools
 import json
-import re
 import shutil
 import tempfile
 from dataclasses import dataclass
@@ -34,6 +33,7 @@ FROM_SCRIPT="$CONDA_PREFIX/share"
 CACHE="$HOME/cache"
 CATALOG="file://$CONDA_PREFIX/catalog"
 COPIED=$AWKWARD
+SETTING=ours
 PATH="$CONDA_PREFIX/tools:$PATH"
 PYTHONPATH="$CONDA_PREFIX/modules"
 """
@@ -62,8 +62,7 @@ class Landed:
 
     @property
     def anchor(self) -> int:
-        (hook,) = {path.resolve() for path in self.root.glob("lib/*/_envpack_hook.py")}
-        return int(re.search(r"^ANCHOR = (\d+)", hook.read_text(), re.MULTILINE)[1])
+        return json.loads((self.root / ".envpack/manifest.json").read_text())["anchor"]
 
     def run(self, code: str, *args: Arg, flags: tuple[str, ...] = (), **options) -> Completed:
         return shared_worker().run(self.python, *flags, "-c", code, *args, **options)
@@ -84,7 +83,7 @@ def shared_worker() -> Worker:
 
 @functools.cache
 def landed(version: str, copy: str = "") -> Landed:
-    """Each `copy` is the same archive, and so the same anchor, at another root."""
+    """Each `copy` is the same archive at another root."""
     archive, alias = _archive(version), f"env-{version}{copy}"
     return Landed(archive, shared_worker().localize(archive, alias), alias)
 

@@ -54,7 +54,7 @@ def assert_self_contained(worker: Worker, root: Path, source: dict) -> None:
     }
     assert not lost, lost
     assert found["authorities"] > 50, found["authorities"]
-    assert found["user_site"] == source["user_site"], found["user_site"]
+    assert not found["user_site"], found["user_site"]
 
     used = {Path(path) for kind in ("mapped", "modules", "path") for path in found[kind]}
     assert str((root / "bin/python").resolve()) in found["mapped"], found["mapped"]

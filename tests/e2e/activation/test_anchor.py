@@ -1,4 +1,4 @@
-"""The start-up hook opens the anchor and hands it on, in every supported Python."""
+"""Every supported Python opens the anchor and hands it on."""
 
 import re
 
@@ -50,6 +50,72 @@ def test_isolated_mode_is_anchored(version):
 
 
 @every_python
+def test_python_without_site_is_anchored(version):
+    env = landed(version)
+    assert env.output(BUNDLE, flags=("-S",)) == bundle_of(env)
+
+
+@every_python
+def test_closing_every_descriptor_leaves_the_anchor(version):
+    env = landed(version)
+    assert env.output("import os; os.closerange(3, 4096)" + BUNDLE) == bundle_of(env)
+
+
+@every_python
+def test_a_descriptor_that_the_program_puts_there_is_its_own(version):
+    env = landed(version)
+    code = """
+import os, subprocess, sys
+number = int(sys.argv[1])
+os.dup2(os.open("/dev/null", os.O_RDONLY), number)
+subprocess.check_call(["/bin/true"])
+print(os.readlink("/proc/self/fd/%d" % number))
+os.close(number)
+print(os.path.lexists("/proc/self/fd/%d" % number))
+"""
+    assert env.output(code, str(env.anchor)) == "/dev/null\nFalse"
+
+
+@every_python
+def test_python_that_is_started_through_the_anchor_knows_its_real_paths(version):
+    env = landed(version)
+    code = "import sys; print(sys.executable); print(sys.prefix); print('/proc/' in repr(sys.path))"
+    through_a_shell = ["/bin/sh", "-c", 'exec "$0" "$@"', f"/proc/self/fd/{env.anchor}/bin/python"]
+    executable, *rest = env.output(RUN, *through_a_shell, "-c", code).splitlines()
+    assert [executable, *rest] == [f"{env.root}/bin/python", str(env.root), "False"]
+
+
+@every_python
+def test_popen_is_the_standard_librarys_own(version):
+    code = "import subprocess; print(subprocess.Popen.__init__.__module__)"
+    assert landed(version).output(code) == "subprocess"
+
+
+@every_python
+@pytest.mark.parametrize("flags", [(), ("-E",)], ids=["plain", "E"])
+def test_the_users_site_packages_are_never_read(version, flags):
+    env, home = landed(version), shared_worker().container / f"home-{version}-{len(flags)}"
+    site = home / ".local/lib" / (env.root / "bin/python").resolve().name / "site-packages"
+    site.mkdir(parents=True)
+    (site / "from_home.py").write_text("")
+    (site / "from_home.pth").write_text("import sys; sys.stdout.write('read')\n")
+    code = "import os, sys; print([path for path in sys.path if '.local' in path])\n"
+    code += "print(os.environ.get('PYTHONUSERBASE'))"
+    assert env.output(code, flags=flags, env={"HOME": str(home)}) == "[]\nNone"
+
+
+@every_python
+def test_the_hook_runs_before_every_other_path_file(version):
+    root = landed(version).root
+    (site,) = {path.resolve() for path in root.glob("lib/python*/site-packages")}
+    first = min(site.glob("*.pth"))
+    assert first.read_text().startswith("import _envpack_hook")
+    # From 3.15, a .start file of the same name would turn that line off and run later itself.
+    assert not first.with_suffix(".start").exists()
+    assert min(site.glob("*.start")).read_text() == "_envpack_hook:start\n"
+
+
+@every_python
 def test_a_variable_turns_the_hook_off(version):
     code = BUNDLE + "print(os.environ.get('CONDA_PREFIX'))"
     assert landed(version).output(code, env={"ENVPACK_NO_HOOK": "1"}) == "missing\nNone"
@@ -83,7 +149,7 @@ def test_a_low_soft_limit_is_anchored_and_left_as_it_was(version):
 def test_a_low_hard_limit_is_reported_in_one_line(version):
     result = after("ulimit -n 64", landed(version), "print('started')")
     assert result.stdout == "started\n"
-    assert re.fullmatch(r"envpack: .* hard limit on open files is below \d+\n", result.stderr)
+    assert re.fullmatch(r"envpack: .* hard limit on open files does not allow descriptor \d+\n", result.stderr)
 
 
 @every_python
@@ -115,7 +181,7 @@ def test_start_up_imports_little(version):
     code = "import sys; print(' '.join(sys.modules))"
     env = landed(version)
     without = env.output(code, env={"ENVPACK_NO_HOOK": "1"})
-    assert set(env.output(code).split()) - set(without.split()) <= {"fcntl"}
+    assert set(env.output(code).split()) - set(without.split()) == set()
 
 
 @every_python
@@ -138,13 +204,13 @@ def test_one_environment_runs_another(version):
 
 def test_the_outer_environments_tools_work_from_the_inner():
     outer = landed("3.12")
-    inner = next(env for env in map(landed, PYTHON3) if env.anchor != outer.anchor)
+    inner = landed("3.9")
     output = outer.output(RUN, inner.python, "-c", NATIVE_CHILD, outer.root / "bin/infocmp")
     assert read_through_anchor(outer, output)
 
 
 @pytest.mark.parametrize("version", ["2.7", "newest"])
-def test_two_environments_may_have_the_same_anchor(version):
+def test_two_copies_of_an_environment_keep_their_own_roots(version):
     outer, inner = landed(version), landed(version, "-copy")
     code = "import subprocess, sys; subprocess.check_call(sys.argv[1:])" + BUNDLE
     output = outer.output(code, inner.python, "-c", BUNDLE)
@@ -165,6 +231,23 @@ def test_a_venv_on_top_is_anchored_and_keeps_its_sitecustomize(version, options)
     assert (customized, bundle, first) == ("customized", bundle_of(env), f"{venv}/bin")
     assert read_through_anchor(env, child)
     assert result.stderr == ""
+
+
+@pytest.mark.parametrize("version", PYTHON3)
+def test_a_venv_on_top_is_found_through_path(version):
+    env, worker = landed(version), shared_worker()
+    venv = worker.container / f"venv-{version}-on-path"
+    worker.run(env.python, "-m", "venv", "--without-pip", venv)
+    command = ["python", "-c", "import sys; print(sys.prefix)"]
+    assert worker.run(*command, env={"PATH": f"{venv}/bin"}).stdout == f"{venv}\n"
+
+
+@every_python
+def test_python_finds_itself_under_a_made_up_name(version):
+    env = landed(version)
+    script = 'exec -a made-up "$0" -c "import sys; print(sys.executable)"'
+    python = env.root / "bin/python"
+    assert shared_worker().run("/bin/bash", "-c", script, python).stdout == f"{python}\n"
 
 
 def test_the_standard_library_may_be_on_the_path_under_two_names():

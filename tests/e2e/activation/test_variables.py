@@ -1,4 +1,4 @@
-"""The start-up hook sets what activation would have set."""
+"""A packed Python sets what activation would have set."""
 
 import json
 
@@ -43,22 +43,35 @@ def test_values_stay_text(version):
     assert not (shared_worker().container / "ran").exists()
 
 
-def test_the_users_value_wins_even_if_empty(version):
-    found = variables(landed(version).run(SHOW, env={"DECLARED": "mine", "FROM_SCRIPT": ""}))
-    assert (found["DECLARED"], found["FROM_SCRIPT"]) == ("mine", "")
+def test_a_setting_from_outside_wins_even_if_empty(version):
+    found = variables(landed(version).run(SHOW, env={"AWKWARD": "mine", "SETTING": ""}))
+    assert (found["AWKWARD"], found["SETTING"]) == ("mine", "")
 
 
-def test_another_hooks_value_does_not_win(version):
+def test_a_path_into_the_environment_replaces_the_nodes_unless_that_is_kept(version):
+    env = landed(version)
+    outside = {"DECLARED": "/node", "FROM_SCRIPT": "/node", "ENVPACK_KEEP": "OTHER,FROM_SCRIPT"}
+    found = variables(env.run(SHOW, env=outside))
+    assert (found["DECLARED"], found["FROM_SCRIPT"]) == (f"{env.root}/data", "/node")
+
+
+def test_a_search_path_is_merged_with_the_nodes(version):
+    env = landed(version)
+    code = "import os, sys; print(os.environ['PYTHONPATH']); print(':'.join(sys.path[1:3]))"
+    assert env.output(code, env={"PYTHONPATH": "/node"}).splitlines() == [f"{env.root}/modules:/node"] * 2
+
+
+def test_another_environments_value_does_not_win(version):
     inner, outer = landed(version), other_than(version)
-    code = "import os; os.environ['FROM_SCRIPT'] = 'mine';" + RUN
+    code = "import os; os.environ['SETTING'] = 'mine';" + RUN
     found = variables(outer.run(code, inner.python, "-c", SHOW))
-    assert (found["DECLARED"], found["FROM_SCRIPT"]) == (f"{inner.root}/data", "mine")
+    assert (found["DECLARED"], found["SETTING"]) == (f"{inner.root}/data", "mine")
     assert found["PATH"].startswith(f"{inner.root}/tools:{inner.root}/bin:")
     only = [name for name in found if name.startswith("ONLY_")]
     assert only == [f"ONLY_{version.replace('.', '_')}"]
 
 
-def test_another_hooks_modules_are_not_imported(version):
+def test_another_environments_modules_are_not_imported(version):
     inner, outer = landed(version), other_than(version)
     code = "import from_activation; print(from_activation.__file__)"
     assert outer.output(RUN, inner.python, "-c", code) == f"{inner.root}/modules/from_activation.py"
