@@ -13,6 +13,7 @@ namespace {
 
 using archive::Activation;
 
+constexpr std::string_view kCondaScripts = "etc/conda/activate.d";
 /// Holds the activation code that an environment kept elsewhere.
 constexpr std::string_view kOwnScripts = "etc/envpack/activate.d";
 
@@ -27,6 +28,24 @@ std::string with_marks(std::string_view value, const relocate::PrefixMatcher& pr
   return replace_all(apply_patches(value, patches), kStandInHome, Activation::kHome);
 }
 
+/// A script with its lines ended as a shell needs, whatever editor saved it.
+void add_script(Plan& plan, const std::string& path, std::string_view code) {
+  Entry entry = Entry::generated(path, fmt::format("{}\n", fmt::join(lines(code), "\n")));
+  entry.source = plan.tree.source_of(entry);  // So that it is relocated.
+  plan.tree.add(std::move(entry));
+}
+
+void mend_line_ends(Plan& plan) {
+  std::vector<std::string> paths;
+  for (const Entry* entry : plan.tree.children(kCondaScripts)) {
+    if (entry->package < 0 && entry->path.ends_with(".sh")) paths.push_back(entry->path);
+  }
+  for (const std::string& path : paths) {
+    const std::string code = plan.tree.read(path);
+    if (contains(code, '\r') || without_bom(code) != code) add_script(plan, path, code);
+  }
+}
+
 /// Takes in pixi's activation tables, and what was added to a venv's script.
 void add_own_scripts(Plan& plan, const source::Installation& installed) {
   std::vector<std::string> scripts;
@@ -36,19 +55,14 @@ void add_own_scripts(Plan& plan, const source::Installation& installed) {
     scripts = {python::edits_to_activate(installed.tree.read("bin/activate"), plan.findings)};
   }
   std::erase(scripts, "");
-  for (std::size_t index = 0; index < scripts.size(); ++index) {
-    Entry entry = Entry::generated(fmt::format("{}/{:02}.sh", kOwnScripts, index + 1),
-                                   fmt::format("{}\n", fmt::join(lines(scripts[index]), "\n")));
-    entry.source = plan.tree.source_of(entry);  // So that it is relocated.
-    plan.tree.add(std::move(entry));
-  }
+  for (std::size_t index = 0; index < scripts.size(); ++index)
+    add_script(plan, fmt::format("{}/{:02}.sh", kOwnScripts, index + 1), scripts[index]);
 }
 
 std::vector<ActivationScript> scripts_of(const Plan& plan) {
   std::vector<const Entry*> entries = plan.tree.children(kOwnScripts);
   if (plan.kind == source::Kind::conda)
-    std::ranges::copy(plan.tree.children("etc/conda/activate.d"),
-                      std::inserter(entries, entries.begin()));
+    std::ranges::copy(plan.tree.children(kCondaScripts), std::inserter(entries, entries.begin()));
   std::vector<ActivationScript> scripts;
   for (const Entry* entry : entries) {
     if (!entry->path.ends_with(".sh")) continue;
@@ -129,6 +143,7 @@ std::string capture_activation(Plan& plan, const source::Installation& installed
   if (installed.earlier_pack && !(plan.kind == source::Kind::conda && installed.may.run_scripts)) {
     plan.activation = installed.earlier_pack->activation;
   } else {
+    mend_line_ends(plan);
     add_own_scripts(plan, installed);
     plan.activation = work_out_activation(plan, installed);
   }

@@ -99,7 +99,7 @@ Patches rewrite_shell_script(const TextFile& file) {
   // copied elsewhere, hence the checks.
   std::string start = fmt::format(
       R"({0}=$(command -p readlink -f -- "${{BASH_SOURCE:-$0}}" || :); {0}=${{{0}%{1}}}; )"
-      R"([ ! -d "${0}/{2}" ] || [ "${{_ENVPACK_ACTIVE-}}" = "${0}" ] || [ "${{BASH_SOURCE:-$0}}" != "$0" ] || )"
+      R"([ ! -f "${0}/{2}/activation" ] || [ "${{_ENVPACK_ACTIVE-}}" = "${0}" ] || [ "${{BASH_SOURCE:-$0}}" != "$0" ] || )"
       R"([ "${{ENVPACK_NO_HOOK:-0}}" != 0 ] || . "${0}/bin/activate"; )",
       kRootVariable, pattern_up_to_root(file.traits.path), archive::kManifestDirectory);
   if (!file.matches.empty()) {

@@ -11,12 +11,17 @@
 #include "runtime.h"
 
 /// Only a process that has Python in it has this.
-extern void Py_Initialize(void) __attribute__((weak));
+extern int Py_IsInitialized(void) __attribute__((weak));
 
 static const char kSet[] = "_ENVPACK_SET_";
 static const char kOld[] = "_ENVPACK_OLD_";
 
 static bool has_changed_an_early_variable;
+
+/// If so, hook.py has yet to run.
+static bool is_python_starting(void) {
+  return Py_IsInitialized != NULL && !Py_IsInitialized();
+}
 
 typedef struct {
   char kind;
@@ -154,7 +159,7 @@ static void apply_only_defaults(const char* records) {
     set_variable(record.name, expand(record.value, NULL));
     names = join(names, " ", record.name);
   }
-  if (Py_Initialize != NULL) set_variable("_ENVPACK_HIDDEN", names);  // For hook.py.
+  if (is_python_starting()) set_variable("_ENVPACK_HIDDEN", names);  // For hook.py.
 }
 
 static void redirect_caches(const char* records) {
@@ -168,7 +173,7 @@ static void redirect_caches(const char* records) {
 /// site.py runs the .pth files of the user's packages before ours, and of all the ways to stop it
 /// only this variable also works under `python -E`. hook.py puts it back.
 static void hide_user_site(void) {
-  if (Py_Initialize == NULL || get_variable("_ENVPACK_USER_BASE") != NULL) return;
+  if (!is_python_starting() || get_variable("_ENVPACK_USER_BASE") != NULL) return;
   const char* base = get_variable("PYTHONUSERBASE");
   set_variable("_ENVPACK_USER_BASE", base != NULL ? base : "");
   set_variable("PYTHONUSERBASE", "/dev/null");

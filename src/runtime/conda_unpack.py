@@ -1,7 +1,7 @@
 """Writes this directory's real path into the environment, in place of the anchor.
 
-Python programs do not need this. It lets native programs work from any shell. Run it again after
-moving the directory, or if it was interrupted. `--prefix PATH` writes that path instead.
+Packed programs do not need this. It lets any other program use the environment's files. Run it
+again after moving the directory, or if it was interrupted. `--prefix PATH` writes that path instead.
 """
 
 import os
@@ -138,7 +138,7 @@ def main(arguments):
     status = 0
     for name, spans in sorted(files.items()):
         try:
-            # The anchor works from Python at least. An earlier root does not work at all.
+            # The anchor works in packed programs. An earlier root does not work at all.
             fits = all(span.fits(root) for span in spans)
             path = os.path.join(here, name)
             rewrite_file(path, spans, roots, root if fits else ANCHOR_PATH, temporary)

@@ -45,16 +45,18 @@ def find_root():
 def load_runtime():
     # type: () -> None
     """The node's own Python has not loaded the library, and has already read its variables."""
-    import ctypes
+    import _ctypes  # The ctypes module takes several times longer to import.
 
-    ctypes.CDLL(find_root() + "/lib/libenvpack.so")
-    entries = ctypes.POINTER(ctypes.c_char_p).in_dll(ctypes.CDLL(None), "environ")
+    native = _ctypes  # type: Any
+    native.dlopen(find_root() + "/lib/libenvpack.so")
+    pointer = type("pointer", (native._SimpleCData,), {"_type_": "P"})  # type: Any
+    string = type("string", (native._SimpleCData,), {"_type_": "z"})  # type: Any
+    address = pointer.from_address(native.dlsym(native.dlopen(None), "environ")).value
     variables = {}
-    for entry in entries:
-        if entry is None:
-            break
-        name, _, value = entry.partition(b"=")
+    while string.from_address(address).value is not None:
+        name, _, value = string.from_address(address).value.partition(b"=")
         variables[name] = value
+        address += native.sizeof(pointer)
     environ = getattr(os, "environb", os.environ)  # type: Any
     for name in set(environ) - set(variables):
         del environ[name]

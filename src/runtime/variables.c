@@ -23,15 +23,27 @@ const char* get_variable(const char* name) {
   return NULL;
 }
 
-// The list that the kernel made is left as it is: some programs find other data behind its end.
-void set_variable(const char* name, const char* value) {
+/// Makes `environ` a list of ours, with room for one more. The list that the kernel made is left as
+/// it is, since some programs find other data behind its end. None is freed: a thread may be
+/// reading it.
+static bool make_room(size_t count) {
   static char** own_list;
+  static size_t capacity;
+  if (environ == own_list && count + 2 <= capacity) return true;
+  char** list = calloc(count + 64, sizeof(char*));
+  if (list == NULL) return false;
+  if (count > 0) memcpy(list, environ, count * sizeof(char*));
+  capacity = count + 64;
+  environ = own_list = list;
+  return true;
+}
+
+void set_variable(const char* name, const char* value) {
   size_t count = 0;
   while (environ != NULL && environ[count] != NULL) ++count;
-  char** list = malloc((count + 2) * sizeof(char*));
-  if (list == NULL) return;
-  char** end = list;
+  if (!make_room(count)) return;
   char* entry = value != NULL ? (char*)join(name, "=", value) : NULL;
+  char** end = environ;
   for (size_t at = 0; at < count; ++at) {
     if (!defines(environ[at], name)) {
       *end++ = environ[at];
@@ -40,9 +52,6 @@ void set_variable(const char* name, const char* value) {
       entry = NULL;
     }
   }
-  if (entry != NULL) *end++ = entry;
-  *end = NULL;
-  environ = list;
-  free(own_list);
-  own_list = list;
+  end[entry != NULL ? 1 : 0] = NULL;
+  if (entry != NULL) *end = entry;
 }

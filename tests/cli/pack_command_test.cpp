@@ -138,7 +138,7 @@ TEST_F(PackCommand, VerboseGivesEachStepOnceWithItsTimeAndOutcome) {
                          "capture activation: sets PATH, CONDA_PREFIX", "drop leftovers: 0 entries",
                          "exclude packages: 1 package, 2 files", EndsWith(" kept, 3 left out"),
                          "complete the interpreter: bin/python is there",
-                         StartsWith("choose the anchor: /proc/self/fd/"),
+                         "add the native runtime: for linux-x86_64",
                          StartsWith("add runtime files: "), StartsWith("rewrite and compress: "),
                          StartsWith("check: "), "publish: TMP/a.tar.gz"));
   EXPECT_EQ(pack({"-q", "-f"}).err, "");

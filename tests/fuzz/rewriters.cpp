@@ -43,6 +43,14 @@ void elf(std::string_view input) {
             "a library's name is at its offset");
   }
   patched(input, elf::strip_debug_sections(reader_of(input), input.size()));
+  if (const auto growth =
+          elf::add_dependency(reader_of(input), input.size(), "liba.so", "$ORIGIN")) {
+    require(growth->size > input.size(), "a file with another library is longer");
+    for (const Patch& patch : growth->patches)
+      require(patch.length == 0 ||
+                  (patch.offset <= growth->size && patch.length <= growth->size - patch.offset),
+              "a patch lies inside the longer file");
+  }
   if (!contains(input, '\0')) return;
   for (const relocate::Relocation& relocation : relocations()) {
     for (const relocate::FileTraits& file : {relocate::FileTraits{"bin/python3.11", true},

@@ -40,6 +40,7 @@ std::string FakeElf::bytes() const {
     needs += raw(Elf64_Vernaux{0, 0, 2, add_string(need.version), 0});
   }
   add_tag(DT_STRTAB, kStringsAt);
+  add_tag(DT_STRSZ, strings.size());
   if (!needs.empty()) add_tag(DT_VERNEED, kStringsAt + strings.size());
   add_tag(DT_NULL, 0);
 

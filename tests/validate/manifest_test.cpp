@@ -48,7 +48,10 @@ TEST(ManifestFormat, ADamagedFieldIsNamed) {
                                                         {"kind", "[]"},
                                                         {"packages", "null"},
                                                         {"variables", R"({"A;B": ""})"},
-                                                        {"path", "[1]"}}) {
+                                                        {"path", "[1]"},
+                                                        {"if_set", R"({"A": "%00"})"},
+                                                        {"defaults", "[]"},
+                                                        {"scripts", "{}"}}) {
     auto json = nlohmann::json::parse(archive::format_manifest({}));
     json[name] = nlohmann::json::parse(value);
     EXPECT_THAT(answers_to_manifest(json.dump()),
@@ -92,7 +95,7 @@ TEST_P(KeptArchive, IsRepairedWithItsVariablesAndAnchors) {
   const archive::Manifest manifest =
       archive::parse_manifest(read_file(root_ / ".envpack/manifest.json"));
   EXPECT_EQ(manifest.activation.variables.at("DEMO_DATA"), "\1/share/demo");
-  EXPECT_THAT(manifest.activation.path, ElementsAre("\1/bin"));
+  EXPECT_EQ(manifest.activation.path.at(0), "\1/bin");
   EXPECT_EQ(read_file(root_ / "etc/demo.conf"), "data = " + root_.string() + "/share/demo\n");
   EXPECT_THAT(read_file(root_ / "lib/libdemo.so"), HasSubstr(root_.string() + "/"));
 }

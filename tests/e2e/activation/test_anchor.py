@@ -149,7 +149,9 @@ def test_a_low_soft_limit_is_anchored_and_left_as_it_was(version):
 def test_a_low_hard_limit_is_reported_in_one_line(version):
     result = after("ulimit -n 64", landed(version), "print('started')")
     assert result.stdout == "started\n"
-    assert re.fullmatch(r"envpack: .* hard limit on open files does not allow descriptor \d+\n", result.stderr)
+    assert re.fullmatch(
+        r"envpack: .* hard limit on open files does not allow descriptor \d+\n", result.stderr
+    )
 
 
 @every_python

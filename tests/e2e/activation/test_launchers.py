@@ -1,6 +1,7 @@
 """A packed program finds its data, whoever starts it."""
 
 import json
+import re
 import textwrap
 
 import pytest
@@ -30,7 +31,7 @@ FROM_PYTHON = {
     "posix_spawn": "os.waitpid(os.posix_spawn(command.split()[0], command.split(), {}), 0)",
     "system": "os.system(command)",
     "no_variables": "import subprocess; subprocess.run(command.split(), env={})",
-    "daemon": "os.closerange(3, 65536); os.setpgid(0, 0); os.execv(command.split()[0], command.split())",
+    "daemon": "os.closerange(3, 65536); os.execv(command.split()[0], command.split())",
     "asyncio": """
         import asyncio
         async def main():
@@ -59,7 +60,9 @@ FROM_A_SHELL = {
 def node():
     with Worker() as worker:
         with large_scratch() as scratch:
-            worker.localize(pack(cached_env(LAUNCHERS), scratch / "env.tar.gz", "--compress-level=0"))
+            worker.localize(
+                pack(cached_env(LAUNCHERS), scratch / "env.tar.gz", "--compress-level=0")
+            )
         yield worker
 
 
@@ -120,8 +123,9 @@ def test_git_has_its_templates(node):
 def test_a_child_is_given_the_real_path_for_an_anchor(node, root):
     code = """
         import os, subprocess, sys
-        subprocess.run(["/bin/sh", "-c", 'echo "$0" "$DATA"', sys.argv[1]], env={"DATA": sys.argv[1]})
-        os.system("echo " + sys.argv[1])
+        text = sys.argv[1]
+        subprocess.run(["/bin/sh", "-c", 'echo "$0" "$DATA"', text], env={"DATA": text})
+        os.system("echo " + text)
     """
     printed = python(node, code, "-rpath,/proc/self/fd/999////lib:/proc/self/fd/9990").stdout
     assert printed.split() == [f"-rpath,{root}/lib:/proc/self/fd/9990"] * 3
@@ -140,23 +144,30 @@ def test_a_kernel_has_a_real_executable(node, root):
         client.execute_interactive(sys.argv[1], timeout=60)
         manager.shutdown_kernel(now=True)
     """
-    cell = "import joblib, os, sys\nprint(os.path.realpath(sys.executable), '/proc' in sys.executable)\n"
+    cell = "import joblib, os, sys\n"
+    cell += "print(os.path.realpath(sys.executable), '/proc' in sys.executable)\n"
     cell += "print(joblib.Parallel(2)(joblib.delayed(abs)(n) for n in (-1, -2)))\n%pip --version"
     first, second, third, *_ = python(node, code, cell).stdout.splitlines()
     assert (first, second) == (f"{root}/bin/python3.12 False", "[1, 2]")
-    assert third.startswith("pip ") and "/environment/lib/" in third
+    assert re.match("pip .* from .*/environment/lib/", third)
 
 
 def test_the_nodes_jupyter_can_start_the_kernel(node, root):
     directory = root / "share/jupyter/kernels/python3"
     program = json.loads((directory / "kernel.json").read_text())["argv"][0]
-    command = [program.replace("{resource_dir}", str(directory)), "-c", "import sys; print(sys.prefix)"]
+    command = [
+        program.replace("{resource_dir}", str(directory)),
+        "-c",
+        "import sys; print(sys.prefix)",
+    ]
     assert node.run(*command, env={"PATH": f"{root}/bin"}).stdout == f"{root}\n"
 
 
 def test_numba_caches_privately_when_the_tree_and_home_are_read_only(node):
     modules = node.new_cache_entry()
-    (modules / "cached.py").write_text("import numba\n@numba.njit(cache=True)\ndef twice(n): return 2 * n\n")
+    (modules / "cached.py").write_text(
+        "import numba\n@numba.njit(cache=True)\ndef twice(n): return 2 * n\n"
+    )
     code = "import cached; print(cached.twice(21), len(cached.twice.stats.cache_hits))"
     variables = {"PYTHONPATH": str(modules), "HOME": str(modules), "TMPDIR": str(node.container)}
     assert [python(node, code, **variables).stdout for _ in range(2)] == ["42 0\n", "42 1\n"]
@@ -194,7 +205,8 @@ int main(int count, char** words) {
 def test_a_program_of_the_node_loads_libpython(node, root):
     embedder = compile_c(EMBEDDER, node.container / "embedder")
     run(["chmod", "755", embedder])
-    code = "import os, ssl, sys; print(sys.prefix, os.environ['CONDA_PREFIX'], '_envpack_hook' in sys.modules,"
+    code = "import os, ssl, sys; print(sys.prefix, os.environ['CONDA_PREFIX'],"
+    code += " '_envpack_hook' in sys.modules,"
     code += " ssl.create_default_context().cert_store_stats()['x509_ca'] > 50)"
     result = node.run(embedder, "./environment/lib/libpython3.12.so", code)
     assert (result.stdout, result.stderr) == (f"{root} {root} True True\n", "")

@@ -28,18 +28,25 @@ def node():
     with Worker() as worker:
         for alias, environment in (("r", "languages"), ("mpi", "python")):
             with large_scratch() as scratch:
-                archive = pack(installed(environment), scratch / f"{alias}.tar.gz", "--compress-level=1")
+                archive = pack(
+                    installed(environment), scratch / f"{alias}.tar.gz", "--compress-level=1"
+                )
                 worker.localize(archive, alias)
         yield worker
 
 
 def shell(node, command):
-    return node.run("/bin/sh", "-c", command, env={"PATH": "/usr/bin:/bin"}, preexec_fn=go_offline).stdout
+    return node.run(
+        "/bin/sh", "-c", command, env={"PATH": "/usr/bin:/bin"}, preexec_fn=go_offline
+    ).stdout
 
 
 @pytest.mark.parametrize("launcher", ["", "./mpi/bin/mpiexec -n 1"], ids=["shell", "mpiexec"])
 def test_rscript_runs(node, launcher):
-    assert shell(node, f"{launcher} {RSCRIPT}").split() == [f"{(node.container / 'r').readlink()}/lib/R", "3"]
+    assert shell(node, f"{launcher} {RSCRIPT}").split() == [
+        f"{(node.container / 'r').readlink()}/lib/R",
+        "3",
+    ]
 
 
 def test_a_program_built_with_mpicc_keeps_a_real_path_and_runs(node):

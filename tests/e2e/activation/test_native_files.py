@@ -33,7 +33,9 @@ int main(void) {
 """
 LOAD = r"""
 #include <dlfcn.h>
-int main(int count, char** words) { return ((int (*)(void))dlsym(dlopen(words[1], RTLD_NOW), "show"))(); }
+int main(int count, char** words) {
+  return ((int (*)(void))dlsym(dlopen(words[1], RTLD_NOW), "show"))();
+}
 """
 LAYOUTS = {
     "pie": [],
@@ -65,7 +67,10 @@ def node(prefix):
 
 def build(prefix, path, *options, ballast=1, compiler="gcc"):
     command = [require_program(compiler, "gcc-" + compiler.removesuffix("-gcc")), "-w", "-xc", "-"]
-    run([*command, f'-DPREFIX="{prefix}"', f"-DBALLAST={ballast}", *options, "-o", prefix / path], input=SHOW)
+    run(
+        [*command, f'-DPREFIX="{prefix}"', f"-DBALLAST={ballast}", *options, "-o", prefix / path],
+        input=SHOW,
+    )
     return prefix / path
 
 
@@ -108,7 +113,11 @@ def test_another_cpu_works_under_qemu(prefix, node, tmp_path, cpu, triple):
     run([compiler, "-xc", "-", "-o", node.container / "load"], input=LOAD)
     (node.container / "load").chmod(0o755)
     node.localize(pack(prefix, tmp_path / "env.tar.gz"))
-    qemu = [require_program(f"qemu-{cpu}-static", "qemu-user-static"), "-L", f"/usr/{triple}-linux-gnu"]
+    qemu = [
+        require_program(f"qemu-{cpu}-static", "qemu-user-static"),
+        "-L",
+        f"/usr/{triple}-linux-gnu",
+    ]
     assert node.run(*qemu, "./environment/bin/show").stdout == "found set\n"
     assert node.run(*qemu, "./load", "./environment/lib/libshow.so").stdout == "found set\n"
 
@@ -147,7 +156,9 @@ def test_adding_a_package_changes_no_other_file(prefix, tmp_path):
     record = {"name": "new", "version": "1", "files": ["share/new/file"]}
     write(prefix / "conda-meta/new-1-0.json", json.dumps(record))
     write(prefix / "share/new/file", "")
-    assert [line.split()[1] for line in before - digests("after.tar.gz")] == [".envpack/manifest.json"]
+    assert [line.split()[1] for line in before - digests("after.tar.gz")] == [
+        ".envpack/manifest.json"
+    ]
 
 
 def test_a_venv_of_copies_on_a_shared_python_loads_the_archives_library(shared_base, tmp_path):
@@ -155,6 +166,8 @@ def test_a_venv_of_copies_on_a_shared_python_loads_the_archives_library(shared_b
     with Worker(hidden=[prefix, *shared_base.files, *host_files()]) as worker:
         root = worker.localize(pack(prefix, tmp_path / "env.tar.gz"))
         worker.run("./environment/bin/python", "-m", "venv", "--copies", "--without-pip", "top")
-        maps = worker.run("top/bin/python", "-c", "import ssl; print(open('/proc/self/maps').read())")
+        maps = worker.run(
+            "top/bin/python", "-c", "import ssl; print(open('/proc/self/maps').read())"
+        )
     libraries = {Path(word).parent for word in maps.stdout.split() if "libpython" in word}
     assert libraries == {root / "lib"}

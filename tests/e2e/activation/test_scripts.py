@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 
 import pytest
@@ -22,7 +23,12 @@ STARTERS = {
     "bash": ["bash", "-euc", ". ./environment/bin/activate; /usr/bin/env -0"],
     "dash": ["dash", "-euc", ". ./environment/bin/activate; /usr/bin/env -0"],
     "zsh": ["zsh", "-euc", ". ./environment/bin/activate; /usr/bin/env -0"],
-    "fish": ["fish", "--no-config", "-c", "source ./environment/bin/activate.fish; /usr/bin/env -0"],
+    "fish": [
+        "fish",
+        "--no-config",
+        "-c",
+        "source ./environment/bin/activate.fish; /usr/bin/env -0",
+    ],
 }
 every_starter = pytest.mark.parametrize("starter", STARTERS)
 
@@ -103,13 +109,20 @@ def test_a_value_made_from_another_variable_is_the_nodes(node, tmp_path):
 def test_the_builders_values_do_not_change_the_bytes(tmp_path):
     prefix = with_script(tmp_path, "export A=$USER B=$(date +%N) C=$RANDOM\n")
     for user in ("one", "two"):
-        run_envpack("pack", "-q", "-p", prefix, "-o", tmp_path / f"{user}.tar.gz", env={"USER": user})
+        run_envpack(
+            "pack", "-q", "-p", prefix, "-o", tmp_path / f"{user}.tar.gz", env={"USER": user}
+        )
     assert (tmp_path / "one.tar.gz").read_bytes() == (tmp_path / "two.tar.gz").read_bytes()
 
 
 def test_scripts_run_once_in_a_process_tree(node, tmp_path):
     land(node, with_script(tmp_path, 'echo ran >>log || :\nexport COUNT="${COUNT-}x"\n'))
-    nested = ["./environment/bin/env", "/bin/sh", "-c", "./environment/bin/env ./environment/bin/wrapper"]
+    nested = [
+        "./environment/bin/env",
+        "/bin/sh",
+        "-c",
+        "./environment/bin/env ./environment/bin/wrapper",
+    ]
     assert variables(node, nested)["COUNT"] == "x"
     assert (node.container / "log").read_text() == "ran\n"
 
@@ -118,7 +131,7 @@ def test_a_script_that_exits_on_the_node_is_one_line_and_the_program_runs(node, 
     land(node, with_script(tmp_path, 'export A=1\nif [ "${USER-}" = worker ]; then exit 1; fi\n'))
     result = node.run("./environment/bin/env", env=NODE)
     assert "A=1" in result.stdout.splitlines()
-    assert result.stderr.startswith("envpack: cannot activate") and result.stderr.count("\n") == 1
+    assert re.fullmatch("envpack: cannot activate .*\n", result.stderr)
 
 
 def edited_venv(tmp_path, edit):
@@ -132,13 +145,22 @@ def edited_venv(tmp_path, edit):
 def test_what_was_added_to_a_venvs_script_is_set(node, tmp_path, line_end):
     def edit(script, prefix):
         script = script.replace("\nexport PATH\n", "\nexport PATH\nexport MIDDLE=1\n")
-        added = f'export DATA="{prefix}/data"\nexport MODELS=$VIRTUAL_ENV/models\nexport OWNER=$USER'
+        added = (
+            f'export DATA="{prefix}/data"\nexport MODELS=$VIRTUAL_ENV/models\nexport OWNER=$USER'
+        )
         return (script + added).replace("\n", line_end)
 
     root = land(node, edited_venv(tmp_path, edit))
     found = variables(node, ["./environment/bin/python", "-c", "import os; os.system('env -0')"])
     expected = ["1", f"{root}/data", f"{root}/models", "worker"]
     assert [found[name] for name in ("MIDDLE", "DATA", "MODELS", "OWNER")] == expected
+
+
+def test_a_thin_venv_is_activated_and_anchored(node, tmp_path):
+    prefix = edited_venv(tmp_path, lambda script, _: script + "export DATA=$VIRTUAL_ENV/data\n")
+    root = land(node, prefix, "--python-prefix=/usr")
+    code = "import os; print(os.environ['DATA'], os.readlink('/proc/self/fd/999'))"
+    assert node.python(code) == f"{root}/data {root}"
 
 
 def test_an_edit_among_the_conditions_of_a_venvs_script_is_refused(tmp_path):
@@ -160,7 +182,8 @@ def test_python_itself_loads_from_the_activated_library_path(node, tmp_path, yar
     (prefix / "native").mkdir()
     compile_c("int answer() { return 42; }", prefix / "native/libanswer.so", "-shared")
     root = land(node, prefix)
-    code = "import ctypes, os; print(ctypes.CDLL('libanswer.so').answer(), os.environ['LD_LIBRARY_PATH'])"
+    code = "import ctypes, os\n"
+    code += "print(ctypes.CDLL('libanswer.so').answer(), os.environ['LD_LIBRARY_PATH'])"
     printed = node.run("./environment/bin/python", "-c", code, env=yarn).stdout
     assert printed == f"42 {':'.join([f'{root}/native', *yarn.values()])}\n"
 

@@ -58,7 +58,10 @@ def test_a_path_into_the_environment_replaces_the_nodes_unless_that_is_kept(vers
 def test_a_search_path_is_merged_with_the_nodes(version):
     env = landed(version)
     code = "import os, sys; print(os.environ['PYTHONPATH']); print(':'.join(sys.path[1:3]))"
-    assert env.output(code, env={"PYTHONPATH": "/node"}).splitlines() == [f"{env.root}/modules:/node"] * 2
+    assert (
+        env.output(code, env={"PYTHONPATH": "/node"}).splitlines()
+        == [f"{env.root}/modules:/node"] * 2
+    )
 
 
 def test_another_environments_value_does_not_win(version):

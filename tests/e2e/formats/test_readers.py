@@ -44,6 +44,7 @@ def test_gnu_tar_finds_the_standard_library_unchanged(gnu_tar_tree, small_env):
         path
         for path in (small_env / "lib/python3.12").rglob("*.py")
         if not path.is_symlink() and os.fsencode(small_env) not in path.read_bytes()
+        if not path.match("python3.12/venv/__init__.py")  # envpack adds to it
     ]
     assert len(modules) > 500
 

@@ -48,7 +48,9 @@ def results(worker, module, python=None):
     command = [python, "-m", "test", "--junit-xml", report, module]
     worker.run(*command, env=variables, check=False, preexec_fn=go_offline, timeout=600)
     return {
-        case.get("name"): [(part.tag, part.text) for part in case if part.tag in ("error", "failure", "skipped")]
+        case.get("name"): [
+            (part.tag, part.text) for part in case if part.tag in ("error", "failure", "skipped")
+        ]
         for case in ET.parse(report).iter("testcase")
     }
 
@@ -57,7 +59,9 @@ def kinds(result):
     return [tag for tag, _ in result]
 
 
-@pytest.mark.parametrize("module", ["test_os", "test_site", "test_subprocess", "test_venv", "test_sysconfig"])
+@pytest.mark.parametrize(
+    "module", ["test_os", "test_site", "test_subprocess", "test_venv", "test_sysconfig"]
+)
 def test_the_results_are_the_same(places, module):
     original, packed = (results(worker, module) for worker in places)
     base = results(places[0], module, system_base().python)
