@@ -67,7 +67,8 @@ void extend_module(Plan& plan, const std::string& path, std::string_view code) {
       extended, {.path = python::bytecode_path(path, *plan.python.version), .to_compile = true}};
   for (const Entry* cached : plan.tree.children(parent_of(entries[1].path))) {
     const auto name = python::parse_bytecode_name(cached->path);
-    if (name && name->source == path) entries.push_back({.path = cached->path, .to_compile = true});
+    if (name && plan.tree.follow(name->source) == entry)
+      entries.push_back({.path = cached->path, .to_compile = true});
   }
   plan.tree.add(std::move(entries));
 }

@@ -1,7 +1,8 @@
 """Writes this directory's real path into the environment, in place of the anchor.
 
 Packed programs do not need this. It lets any other program use the environment's files. Run it
-again after moving the directory, or if it was interrupted. `--prefix PATH` writes that path instead.
+again after moving the directory, or if it was interrupted. `--prefix PATH` writes that path
+instead.
 """
 
 import os
