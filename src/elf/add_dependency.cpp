@@ -6,6 +6,8 @@
 // first segment. In a library the headers move into the new segment, and so does the dynamic table.
 #include <algorithm>
 
+#include "base/entry_path.hpp"
+#include "base/text.hpp"
 #include "elf/edit.hpp"
 
 namespace envpack::elf {
@@ -38,12 +40,17 @@ struct Dynamic {
     return strings.size() - text.size() - 1;
   }
 
+  std::string_view needed_by(const Elf64_Dyn& entry) const {
+    if (entry.d_tag != DT_NEEDED || entry.d_un.d_val >= strings.size()) return {};
+    return &strings[entry.d_un.d_val];
+  }
+
   void add_needed(std::string_view library) {
+    std::erase_if(entries, [&](const Elf64_Dyn& entry) {
+      return name_of(needed_by(entry)) == name_of(library);
+    });
     // A sanitizer's library ends the program unless it is the first.
-    const bool has_sanitizer =
-        !entries.empty() && entries[0].d_tag == DT_NEEDED &&
-        entries[0].d_un.d_val < strings.size() &&
-        std::string_view(&strings[entries[0].d_un.d_val]).find("san") != std::string::npos;
+    const bool has_sanitizer = contains(needed_by(entries[0]), "san.so");
     entries.insert(entries.begin() + (has_sanitizer ? 1 : 0), {DT_NEEDED, {add_string(library)}});
   }
 
@@ -112,7 +119,7 @@ std::optional<Growth> add_dependency(const ReadAt& read, std::uint64_t size,
   auto dynamic = read_dynamic(*tables, segments);
   if (!dynamic) return std::nullopt;
   const std::uint64_t strings_end = dynamic->strings_at + dynamic->strings.size();
-  if (!library.empty()) dynamic->add_needed(library);
+  dynamic->add_needed(library);
   if (!search_path.empty()) dynamic->set_search_path(search_path);
   dynamic->entries.push_back({DT_NULL});
   const std::uint64_t table_size = dynamic->entries.size() * sizeof(Elf64_Dyn);

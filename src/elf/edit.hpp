@@ -32,8 +32,9 @@ struct Growth {
   std::uint64_t copy_begin = 0;
 };
 
-/// Makes a file load `library` before its other libraries, unless that is empty, and gives it a new
-/// search path, unless that is. Nothing if the file cannot take that.
+/// Makes a file load `library` before its other libraries, in place of any with the same file name.
+/// Also gives it a new search path, unless that is empty. Nothing if the file cannot take the
+/// change.
 std::optional<Growth> add_dependency(const ReadAt& read, std::uint64_t size,
                                      std::string_view library, std::string_view search_path);
 

@@ -6,12 +6,20 @@
 namespace envpack::packing {
 namespace {
 
+/// A file from an earlier pack has it, but a zip may hold a copy of that file in another directory.
+bool finds_runtime(const Linkable& file, const plan::Plan& plan) {
+  return std::ranges::any_of(file.elf.needed, [&](const elf::String& needed) {
+    return is_one_of(needed.text,
+                     {archive::kRuntimeName, elf::from_origin(file.traits.path, plan.runtime)});
+  });
+}
+
 bool needs_runtime(const Linkable& file, const plan::Plan& plan) {
   const std::string_view path = file.traits.path;
-  if (plan.runtime.empty() || !elf::loads_with_glibc(file.elf, path) ||
-      file.elf.needs(archive::kRuntimeName) || file.elf.platform != plan.platform)
+  if (plan.runtime.empty() || !elf::loads_with_glibc(file.elf, path) || finds_runtime(file, plan) ||
+      file.elf.platform != plan.platform)
     return false;
-  if (name_of(path).starts_with("libpython")) return true;
+  if (name_of(path).starts_with("libpython") || file.elf.needs(archive::kRuntimeName)) return true;
   // A program inside a Python package is started by that package, which may copy it elsewhere.
   return (file.elf.is_program(path) && file.traits.executable &&
           !contains(path, "/site-packages/")) ||

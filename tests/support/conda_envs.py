@@ -24,6 +24,7 @@ class Recipe:
 
     name: str
     specs: tuple[str, ...]
+    platform: str = ""  # such as linux-aarch64; by default this machine's
 
     @property
     def key(self) -> str:
@@ -99,6 +100,8 @@ def _create(recipe: Recipe, prefix: Path, *, variables: dict[str, str], umask: i
     command = [conda_program(), "create", "--yes", "--quiet", "--prefix", prefix]
     command += ["--override-channels", "--channel", "conda-forge", *recipe.specs]
     settings = {"CONDA_PKGS_DIRS": str(package_cache()), "CONDA_REGISTER_ENVS": "false"}
+    if recipe.platform:
+        settings |= {"CONDA_SUBDIR": recipe.platform, "CONDA_OVERRIDE_GLIBC": "2.28"}
     run(command, env=os.environ | settings | variables, umask=umask)
 
 

@@ -92,6 +92,35 @@ def test_every_layout_of_program_and_library_works(prefix, node, tmp_path, balla
     assert pack(archive, tmp_path / "again.tar.gz").read_bytes() == archive.read_bytes()
 
 
+def test_the_copies_in_a_zip_find_the_runtime_even_after_a_repair(prefix, node, tmp_path):
+    (prefix / "libexec/deep").mkdir(parents=True)
+    build(prefix, "libexec/deep/show")
+    (prefix / "bin/show").symlink_to("../libexec/deep/show")
+    build(prefix, "bin/first")
+    for number, source in enumerate([prefix, pack(prefix, tmp_path / "env.tar.gz")]):
+        root = node.new_cache_entry()
+        run(
+            [
+                require_program("unzip", "unzip"),
+                "-q",
+                pack(source, tmp_path / f"{number}.zip"),
+                "-d",
+                root,
+            ]
+        )
+        assert node.run(root / "bin/show").stdout == "found set\n"
+
+
+def test_a_program_with_a_sanitizer_still_starts(prefix, node, tmp_path):
+    build(prefix, "bin/show", "-fsanitize=address")
+    node.localize(pack(prefix, tmp_path / "env.tar.gz"))
+    fixed_addresses = [require_program("setarch", "util-linux"), "-R"]
+    result = node.run(
+        *fixed_addresses, "./environment/bin/show", env={"ASAN_OPTIONS": "detect_leaks=0"}
+    )
+    assert (result.stdout, result.stderr) == ("found set\n", "")
+
+
 def test_what_cannot_take_the_runtime_is_named(prefix, tmp_path):
     build(prefix, "bin/dynamic")
     build(prefix, "bin/static", "-static")
