@@ -70,13 +70,9 @@ bool open_anchor(int number) {
   return is_inherited;
 }
 
-void restore_anchor(void) {
-  if (anchor == 0) return;
-  if (leads_to_root(anchor)) {
-    fcntl(anchor, F_SETFD, 0);
-  } else {
-    open_root_as(anchor);
-  }
+bool restore_anchor(void) {
+  if (anchor == 0) return false;
+  return leads_to_root(anchor) ? fcntl(anchor, F_SETFD, 0) == 0 : open_root_as(anchor) == NULL;
 }
 
 REPLACES_LIBC int close(int descriptor) {

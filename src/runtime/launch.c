@@ -104,7 +104,7 @@ static size_t length_of(char* const* list) {
 
 static int launch(Launcher launcher, const char* path, char* const* arguments,
                   char* const* variables) {
-  restore_anchor();
+  const bool is_anchored = restore_anchor();
   const size_t count = length_of(arguments);
   const size_t total = count + 1 + length_of(variables) + 1;
   // A root with a space or a comma is safe only as the name of the program.
@@ -116,7 +116,7 @@ static int launch(Launcher launcher, const char* path, char* const* arguments,
   for (size_t at = 0; at < changed && at + 1 < total; ++at) {
     if (at != count) room += room_for(at < count ? arguments[at] : variables[at - count - 1]);
   }
-  if (room > 0 && room + total * sizeof(char*) <= kMostStack) {
+  if (is_anchored && room > 0 && room + total * sizeof(char*) <= kMostStack) {
     char** both = alloca(total * sizeof(char*));
     char* unused = alloca(room);
     for (size_t at = 0; at < total; ++at) {
@@ -211,10 +211,10 @@ REPLACES_LIBC int posix_spawn_file_actions_addclosefrom_np(posix_spawn_file_acti
 
 /// `*copy` is to be freed.
 static const char* shell_command(const char* command, char** copy) {
-  restore_anchor();
-  char* room = *copy = root_is_plain() && !is_command_to_keep(command) && room_for(command) > 0
-                           ? malloc(room_for(command))
-                           : NULL;
+  char* room = *copy =
+      restore_anchor() && root_is_plain() && !is_command_to_keep(command) && room_for(command) > 0
+          ? malloc(room_for(command))
+          : NULL;
   return room != NULL ? with_root(command, &room) : command;
 }
 

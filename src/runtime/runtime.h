@@ -26,8 +26,9 @@ extern int anchor;
 extern char anchor_path[32];
 /// Returns whether a parent process had already opened it.
 bool open_anchor(int number);
-/// Undoes a closing that the replacements for close() did not see. Safe after vfork.
-void restore_anchor(void);
+/// Undoes a closing that the replacements for close() did not see. Safe after vfork. Returns
+/// false if there is no anchor, or the program has put a descriptor of its own there.
+bool restore_anchor(void);
 int close_for_real(int descriptor);
 
 // launch.c

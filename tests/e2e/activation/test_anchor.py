@@ -68,8 +68,7 @@ def test_a_descriptor_that_the_program_puts_there_is_its_own(version):
 import os, subprocess, sys
 number = int(sys.argv[1])
 os.dup2(os.open("/dev/null", os.O_RDONLY), number)
-subprocess.check_call(["/bin/true"])
-print(os.readlink("/proc/self/fd/%d" % number))
+subprocess.check_call(["/bin/readlink", "/proc/self/fd/%d" % number], close_fds=False)
 os.close(number)
 print(os.path.lexists("/proc/self/fd/%d" % number))
 """

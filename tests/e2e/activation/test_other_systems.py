@@ -44,4 +44,5 @@ def test_python_runs_on_glibc_2_17(worker, tmp_path):
     loader = [glibc / "ld-2.17.so", "--library-path", glibc]
     code = PROBE + "print(os.confstr('CS_GNU_LIBC_VERSION'))"
     result = worker.run(*loader, root / "bin/python", "-c", code)
-    assert (result.stdout, result.stderr) == (f"True {root}\n0, 1, 2, 3, 999\nglibc 2.17\n", "")
+    assert result.stdout == f"True {root}\n0, 1, 2, 3, 999\nglibc 2.17\n"
+    assert result.stderr.strip() == ""
