@@ -18,6 +18,7 @@ enum class Severity : std::uint8_t {
 enum class Code : std::uint8_t {
   activation_needs_project,
   activation_not_captured,
+  activation_secret,
   bytecode_left_out,
   bytecode_not_compiled,
   conda_placeholder,

@@ -28,12 +28,14 @@ void read_variables_file(const Tree& tree, const std::string& path, Variables& v
 
 }  // namespace
 
-Variables declared_variables(const Tree& tree, std::vector<Finding>& findings) {
+Variables declared_variables(const Tree& tree,
+                             const std::function<bool(const std::string& path)>& is_packed,
+                             std::vector<Finding>& findings) {
   Variables variables;
   for (const Entry* entry : tree.children("etc/conda/env_vars.d")) {
-    read_variables_file(tree, entry->path, variables);
+    if (is_packed(entry->path)) read_variables_file(tree, entry->path, variables);
   }
-  read_variables_file(tree, "conda-meta/state", variables);
+  if (is_packed("conda-meta/state")) read_variables_file(tree, "conda-meta/state", variables);
 
   std::erase_if(variables, [&](const auto& variable) {
     const auto& [name, value] = variable;

@@ -8,7 +8,9 @@ namespace envpack::conda {
 
 /// The variables of conda-meta/state and etc/conda/env_vars.d, which `conda activate` sets before
 /// it runs any script.
-archive::Variables declared_variables(const Tree& tree, std::vector<Finding>& findings);
+archive::Variables declared_variables(const Tree& tree,
+                                      const std::function<bool(const std::string& path)>& is_packed,
+                                      std::vector<Finding>& findings);
 
 /// What pixi does after conda's scripts, as shell scripts in order: its manifest's `[activation]`
 /// tables. None unless pixi made the environment. Throws if the manifest is not valid.

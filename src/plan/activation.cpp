@@ -1,12 +1,13 @@
-#include "conda/activation.hpp"
-
 #include <fmt/format.h>
 #include <fmt/ranges.h>
+#include <set>
 
 #include "base/digest.hpp"
 #include "base/text.hpp"
+#include "conda/activation.hpp"
 #include "plan/passes.hpp"
 #include "plan/script_capture.hpp"
+#include "relocate/metadata.hpp"
 
 namespace envpack::plan {
 namespace {
@@ -46,8 +47,28 @@ void mend_line_ends(Plan& plan) {
   }
 }
 
+/// The variables that shell code seems to give a credential, even in a comment.
+std::set<std::string> secrets_in(std::string_view code) {
+  std::set<std::string> names;
+  for (const std::string_view word : words(code)) {
+    const std::string_view name = word.substr(0, word.find('='));
+    const std::string_view value = word.substr(std::min(name.size() + 1, word.size()));
+    if (!archive::is_variable_name(name) || value.empty() || value.starts_with('$') ||
+        value.starts_with("\"$"))
+      continue;
+    const std::string lower = lowercase(name);
+    const bool is_named_so = std::ranges::any_of(split(lower, '_'), [](std::string_view part) {
+      return is_one_of(part, {"key", "apikey", "pass", "passwd", "pwd", "credentials"}) ||
+             part.ends_with("password") || part.ends_with("secret") || part.ends_with("token");
+    });
+    if (is_named_so || relocate::without_credentials(value) != value) names.emplace(name);
+  }
+  return names;
+}
+
 /// Takes in pixi's activation tables, and what was added to a venv's script.
-void add_own_scripts(Plan& plan, const source::Installation& installed) {
+void add_own_scripts(Plan& plan, const source::Installation& installed,
+                     const Selection& selection) {
   std::vector<std::string> scripts;
   if (plan.kind == source::Kind::conda && installed.may.read_outside) {
     scripts = conda::pixi_activation(plan.tree.root(), plan.findings);
@@ -55,17 +76,23 @@ void add_own_scripts(Plan& plan, const source::Installation& installed) {
     scripts = {python::edits_to_activate(installed.tree.read("bin/activate"), plan.findings)};
   }
   std::erase(scripts, "");
-  for (std::size_t index = 0; index < scripts.size(); ++index)
-    add_script(plan, fmt::format("{}/{:02}.sh", kOwnScripts, index + 1), scripts[index]);
+  for (std::size_t index = 0; index < scripts.size(); ++index) {
+    const std::string path = fmt::format("{}/{:02}.sh", kOwnScripts, index + 1);
+    add_script(plan, path, scripts[index]);
+    // People keep their keys in these places, and do not think of them as part of the environment.
+    if (const auto names = secrets_in(scripts[index]); !names.empty() && selection.keeps(path))
+      plan.findings.push_back(
+          {Code::activation_secret, path, fmt::format("{}", fmt::join(names, ", "))});
+  }
 }
 
-std::vector<ActivationScript> scripts_of(const Plan& plan) {
+std::vector<ActivationScript> scripts_of(const Plan& plan, const Selection& selection) {
   std::vector<const Entry*> entries = plan.tree.children(kOwnScripts);
   if (plan.kind == source::Kind::conda)
     std::ranges::copy(plan.tree.children(kCondaScripts), std::inserter(entries, entries.begin()));
   std::vector<ActivationScript> scripts;
   for (const Entry* entry : entries) {
-    if (!entry->path.ends_with(".sh")) continue;
+    if (!entry->path.ends_with(".sh") || !selection.keeps(entry->path)) continue;
     std::string code = plan.tree.read(entry->path);
     // conda changes the files that hold the prefix, so their hashes tell nothing.
     const bool is_from_package =
@@ -91,18 +118,20 @@ void report_outside_files(const ActivationScript& script, Plan& plan) {
   }
 }
 
-Activation work_out_activation(Plan& plan, const source::Installation& installed) {
+Activation work_out_activation(Plan& plan, const source::Installation& installed,
+                               const Selection& selection) {
   const std::string root = plan.tree.root().string();
   archive::Variables before;
   if (plan.kind == source::Kind::conda) {
-    before = conda::declared_variables(plan.tree, plan.findings);
+    before = conda::declared_variables(
+        plan.tree, [&](const std::string& path) { return selection.keeps(path); }, plan.findings);
     before["CONDA_PREFIX"] = root;
   } else if (plan.tree.find("pyvenv.cfg") != nullptr) {
     before["VIRTUAL_ENV"] = root;
   }
   before["PATH"] = fmt::format("{}/bin:{}", root, kSystemPath);
 
-  std::vector<ActivationScript> scripts = scripts_of(plan);
+  std::vector<ActivationScript> scripts = scripts_of(plan, selection);
   Captured captured{before};
   if (installed.may.run_scripts) {
     captured = capture_scripts(scripts, before, root, plan.findings);
@@ -139,13 +168,14 @@ Activation work_out_activation(Plan& plan, const source::Installation& installed
 
 }  // namespace
 
-std::string capture_activation(Plan& plan, const source::Installation& installed) {
+std::string capture_activation(Plan& plan, const source::Installation& installed,
+                               const Selection& selection) {
   if (installed.earlier_pack && !(plan.kind == source::Kind::conda && installed.may.run_scripts)) {
     plan.activation = installed.earlier_pack->activation;
   } else {
     mend_line_ends(plan);
-    add_own_scripts(plan, installed);
-    plan.activation = work_out_activation(plan, installed);
+    add_own_scripts(plan, installed, selection);
+    plan.activation = work_out_activation(plan, installed, selection);
   }
   std::string outcome = "sets PATH";
   for (const auto& variable : plan.activation.variables) outcome += ", " + variable.first;

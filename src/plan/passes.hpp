@@ -22,7 +22,9 @@ std::string find_python(Plan& plan, const source::Installation& installed);
 /// Turns each editable install into an ordinary one: its importable packages join site-packages,
 /// and what pointed at them goes. Throws, naming the package, if its code cannot be told apart.
 std::string embed_editables(Plan& plan, unsigned threads);
-std::string capture_activation(Plan& plan, const source::Installation& installed);
+/// Works out what activation does. An excluded file has no part in that.
+std::string capture_activation(Plan& plan, const source::Installation& installed,
+                               const Selection& selection);
 /// Drops the output itself, an earlier pack's additions, and paths that repeat a build prefix.
 std::string drop_leftovers(Plan& plan, const source::Installation& installed,
                            const fs::path& output);

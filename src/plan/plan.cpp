@@ -31,7 +31,7 @@ Plan make_plan(const source::Installation& installed, const Options& options, Pr
   pass("find Python", [&] { return find_python(plan, installed); });
   if (options.embed_editables && installed.may.read_outside)
     pass("embed editable installs", [&] { return embed_editables(plan, threads); });
-  pass("capture activation", [&] { return capture_activation(plan, installed); });
+  pass("capture activation", [&] { return capture_activation(plan, installed, selection); });
   pass("drop leftovers", [&] { return drop_leftovers(plan, installed, options.output); });
   if (options.copy_links)
     pass("drop needless aliases", [&] { return drop_needless_aliases(plan, installed.base); });

@@ -21,6 +21,12 @@ constexpr CodeInfo kOtherCodes[] = {
     {Code::activation_not_captured, "activation-not-captured", warning,
      "The variables that an activation script exports are not set in the archive.", "",
      "repair the script, or set the variables with spark.executorEnv.NAME"},
+    {Code::activation_secret, "activation-secret", error,
+     "A venv's bin/activate or pixi's activation sets what looks like a credential. Anyone who can "
+     "read the archive could read it.",
+     "",
+     "move it out of there, leave out all such lines with --exclude 'etc/envpack/*', or pack them "
+     "with --ignore activation-secret"},
     {Code::bytecode_left_out, "bytecode-left-out", note,
      "Bytecode that was already stale on disk was left out. Each worker compiles those modules "
      "when it imports them.",

@@ -49,6 +49,16 @@ TEST(Activation, AScriptFromAWindowsEditorGivesTheSameValues) {
               ElementsAre(Pair("A", "1"), Pair("B", "2"), Key("CONDA_PREFIX")));
 }
 
+TEST(Activation, AnExcludedFileLeavesNoValueBehind) {
+  FakeEnv env;
+  env.file("conda-meta/state", R"({"env_vars": {"A": "hunter2"}})")
+      .file("etc/conda/env_vars.d/b.json", R"({"B": "hunter2"})")
+      .file("etc/conda/activate.d/c.sh", "export C=hunter2\n");
+  env.pack({.output = env.beside("out.tar"),
+            .filters = {exclude("conda-meta/state"), exclude("etc/conda/*")}});
+  EXPECT_THAT(read_file(env.beside("out.tar")), Not(HasSubstr("hunter2")));
+}
+
 TEST(Activation, AFileThatTheNodeMustSupplyIsNamed) {
   FakeEnv env;
   env.file("etc/conda/activate.d/a.sh", "source /etc/site.sh\n. $CONDA_PREFIX/own.sh\n");

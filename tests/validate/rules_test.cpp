@@ -58,12 +58,13 @@ TEST(Rules, AreInTheTablesUnlessOnlyPackingOrATrialRaisesThem) {
   untested.erase(not_anchored);  // runtime_link_test.cpp has this.
   // trial_test.cpp has these.
   for (const Code code : {import_failed, loaded_outside, run_failed}) untested.erase(code);
-  EXPECT_THAT(untested,
-              UnorderedElementsAre(
-                  activation_needs_project, no_runtime, activation_not_captured, bytecode_left_out,
-                  bytecode_not_compiled, editable_embedded, files_missing, not_relocated,
-                  pattern_unmatched, settings_left_out, shebang_repaired, special_file_skipped,
-                  system_data_missing, link_not_copied, package_needed, package_shadowed));
+  EXPECT_THAT(
+      untested,
+      UnorderedElementsAre(activation_needs_project, activation_secret, no_runtime,
+                           activation_not_captured, bytecode_left_out, bytecode_not_compiled,
+                           editable_embedded, files_missing, not_relocated, pattern_unmatched,
+                           settings_left_out, shebang_repaired, special_file_skipped,
+                           system_data_missing, link_not_copied, package_needed, package_shadowed));
 }
 
 }  // namespace envpack::test

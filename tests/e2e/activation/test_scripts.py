@@ -163,6 +163,18 @@ def test_a_thin_venv_is_activated_and_anchored(node, tmp_path):
     assert node.python(code) == f"{root}/data {root}"
 
 
+def test_a_credential_in_a_venvs_script_stops_the_pack_until_it_is_decided(tmp_path):
+    added = "export HF_TOKEN=hunter2 DATABASE=postgres://me:hunter2@db TOKENIZERS_PARALLELISM=no\n"
+    prefix = edited_venv(tmp_path, lambda script, _: script + added + "export API_KEY=$KEY\n")
+    output = tmp_path / "env.tar"
+    result = run_envpack("pack", "-p", prefix, "-o", output, check=False)
+    assert (result.returncode, output.exists()) == (1, False)
+    assert "(DATABASE, HF_TOKEN)" in result.stdout + result.stderr
+    assert "hunter2" not in result.stdout + result.stderr
+    assert b"hunter2" not in pack(prefix, output, "--exclude=etc/envpack/*").read_bytes()
+    assert b"hunter2" in pack(prefix, output, "-f", "--ignore=activation-secret").read_bytes()
+
+
 def test_an_edit_among_the_conditions_of_a_venvs_script_is_refused(tmp_path):
     def edit(script, _):
         return script.replace(
