@@ -20,7 +20,8 @@ foreach(cpu IN ITEMS x86_64 aarch64 ppc64le)
   endif()
 
   # Linking against empty stand-ins names glibc's libraries, but asks for no symbol version.
-  set(link ${compiler} -shared -fPIC -nostdlib -Wl,--no-as-needed)
+  # conda's builds set LD_RUN_PATH, which would put their directory into every archive.
+  set(link ${CMAKE_COMMAND} -E env --unset=LD_RUN_PATH ${compiler} -shared -fPIC -nostdlib -Wl,--no-as-needed)
   set(out ${generated}/${cpu})
   file(MAKE_DIRECTORY ${out})
   add_custom_command(

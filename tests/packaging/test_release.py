@@ -9,16 +9,16 @@ from pathlib import Path
 import pytest
 
 from support.base_pythons import conda_base
-from support.conda_envs import Recipe, cache_dir, cached_env, conda_program
+from support.conda_envs import OLD_GLIBC, cache_dir, cached_env, conda_program
 from support.demo_wheel import pip_install
 from support.envpack import REPOSITORY
 from support.process import Arg, Completed, run
 from support.sandbox import run_sandboxed
 from support.self_contained import SYSTEM_LIBRARIES, assert_demo_runs, host_files
+from support.tiny_env import tiny_env
 from support.worker import Worker
 
 RELEASE = Path(os.environ.get("ENVPACK_RELEASE") or REPOSITORY / "build/release")
-OLD_GLIBC = Recipe("old-glibc", ("sysroot_linux-64=2.17",))
 HOST_LIBRARIES = (
     *("archive", "boost_*", "bz2", "crypto", "deflate", "fmt", "gcc_s", "isal", "lz4", "lzma"),
     *("simdjson", "stdc++", "xml2", "xxhash", "z", "zstd"),
@@ -97,6 +97,19 @@ def test_it_packs_without_the_libraries_of_the_host(installed, small_env, tmp_pa
     archive = tmp_path / "env.tar.gz"
     run_without(host_libraries(), installed / "bin/envpack", "pack", "-p", small_env, "-o", archive)
     assert_runs_in_worker(archive)
+
+
+@pytest.mark.parametrize("machine", [62, 183, 21], ids=["x86_64", "aarch64", "ppc64le"])
+def test_it_has_a_runtime_with_no_search_path_for_each_cpu(installed, machine, tmp_path):
+    prefix = tiny_env(tmp_path / "env")
+    with (prefix / "bin/python3.11").open("r+b") as program:
+        program.seek(18)  # e_machine
+        program.write(bytes([machine]))
+    options = ("--format=no-archive", "-p", prefix, "-o", tmp_path / "out")
+    run([installed / "bin/envpack", "pack", *options])
+    library = tmp_path / "out/lib/libenvpack.so"
+    assert library.read_bytes()[18] == machine
+    assert "PATH" not in run(["readelf", "--dynamic", library]).stdout
 
 
 def test_its_patchelf_needs_no_library_of_the_host(installed):

@@ -34,6 +34,7 @@ class Recipe:
 
 SMALL = Recipe("small", ("python=3.12", "pip"))
 PANDAS = Recipe("pandas", ("python=3.11", "pyarrow", "pandas", "pip"))
+OLD_GLIBC = Recipe("old-glibc", ("sysroot_linux-64=2.17",))
 CONDA_PACK = Recipe("conda-pack", ("python=3.11", "conda-pack=0.9.2"))
 
 

@@ -4,7 +4,7 @@ import shutil
 
 import pytest
 
-from support.conda_envs import Recipe, cached_env
+from support.conda_envs import OLD_GLIBC, Recipe, cached_env
 from support.envpack import pack, problems
 from support.process import require_program
 from support.pythons import RECIPES
@@ -12,7 +12,6 @@ from support.pythons import RECIPES
 pytestmark = pytest.mark.wide
 
 ARM = Recipe("aarch64", ("python=3.12",), "linux-aarch64")
-OLD_GLIBC = Recipe("glibc-2.17", ("sysroot_linux-64=2.17",))
 PROBE = """
 import os, ssl, subprocess
 os.closerange(3, 4096)
@@ -40,7 +39,7 @@ def test_python_runs_on_glibc_2_17(worker, tmp_path):
         cached_env(OLD_GLIBC) / "x86_64-conda-linux-gnu/sysroot/lib64", glibc, symlinks=True
     )
     root = worker.localize(pack(cached_env(RECIPES["newest"]), tmp_path / "env.tar.gz"))
-    # Older builds of Python crash when they are given to this loader as an argument, packed or not.
+    # Run this way, the loader runs a program's constructors twice, which crashes older Pythons.
     loader = [glibc / "ld-2.17.so", "--library-path", glibc]
     code = PROBE + "print(os.confstr('CS_GNU_LIBC_VERSION'))"
     result = worker.run(*loader, root / "bin/python", "-c", code)
