@@ -5,6 +5,7 @@
 #include "base/quote.hpp"
 #include "base/text.hpp"
 #include "plan/passes.hpp"
+#include "plan/script_capture.hpp"
 #include "runtime/embedded.hpp"
 
 namespace envpack::plan {
@@ -36,7 +37,7 @@ std::vector<Record> records_of(const Plan& plan) {
   const std::string outside(Activation::kOutside);
   std::string path = fmt::format("{}", fmt::join(activation.path, ":"));
   if (!contains(path, outside)) path += (path.empty() ? "" : ":") + outside;
-  std::vector<Record> records = {{'v', "PATH", replace_all(path, outside, "/usr/bin:/bin"), path}};
+  std::vector<Record> records = {{'v', "PATH", replace_all(path, outside, kSystemPath), path}};
   for (const auto& [name, value] : activation.variables)
     records.push_back({'v', name, value, activation.value_if_set(name)});
   if (!activation.scripts.empty()) records.push_back({'s'});

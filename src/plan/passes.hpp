@@ -37,14 +37,13 @@ std::string bundle_system_files(Plan& plan, const python::Base& base, const Sele
                                 unsigned threads);
 /// Makes sure that bin/python exists and can be run.
 std::string complete_interpreter(Plan& plan);
-
+/// Adds libenvpack.so. The files that need it are linked to it as they are written.
+std::string add_native_runtime(Plan& plan);
 /// Java unpacks a zip's links as text files, so each is replaced by what it leads to. One that
 /// leads nowhere, or round in a circle, is reported.
 std::string copy_links(Plan& plan);
 std::string add_parcel_files(Plan& plan, const ParcelOptions& parcel);
 std::string add_missing_bytecode(Plan& plan);
-/// Adds libenvpack.so. The files that need it are linked to it as they are written.
-std::string add_native_runtime(Plan& plan);
 /// Adds the manifest, the start-up hook, the activation scripts and conda-unpack.
 std::string add_runtime_files(Plan& plan, const std::string& alias);
 

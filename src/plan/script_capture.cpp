@@ -25,7 +25,8 @@ std::string stand_in_for(std::string_view name) {
 std::set<std::string> words_in(std::string_view code) {
   std::set<std::string> found;
   for (const std::string_view line : lines(code)) {
-    for (std::size_t at = 0; at < line.size() && !trim(line).starts_with('#'); ++at) {
+    if (trim(line).starts_with('#')) continue;
+    for (std::size_t at = 0; at < line.size(); ++at) {
       const std::string_view before = line.substr(0, at);
       while (at < line.size() && is_word_character(line[at])) ++at;
       if (at == before.size()) continue;

@@ -8,7 +8,7 @@ namespace envpack::plan {
 
 /// HOME while the scripts run, so that values which are made from it can be recognised.
 inline constexpr std::string_view kStandInHome = "/nonexistent/envpack-home";
-/// The node's part of PATH while they run.
+/// The node's part of PATH while they run, and on a node that has no PATH.
 inline constexpr std::string_view kSystemPath = "/usr/bin:/bin";
 
 struct ActivationScript {

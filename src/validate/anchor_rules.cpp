@@ -10,8 +10,7 @@ namespace {
 constexpr CodeInfo kAnchorCodes[] = {
     {Code::not_anchored, "not-anchored", Severity::warning,
      "A native file does not load libenvpack.so. It finds its data files and its variables only if "
-     "a "
-     "packed program starts it.",
+     "a packed program starts it.",
      "No such file or directory, or data that is silently missing",
      "start it from Python or after `source bin/activate`; pack again if an older envpack made the "
      "archive"},
@@ -19,12 +18,10 @@ constexpr CodeInfo kAnchorCodes[] = {
 
 void check_anchors(RuleContext& context) {
   const Contents& tree = context.tree;
-  const auto in_root = [&](std::string_view path) {
-    return tree.follow(join_path(tree.root(), path));
-  };
-  const Node* list = in_root(archive::kAnchorsPath);
+
+  const Node* list = tree.follow_in_root(archive::kAnchorsPath);
   if (!tree.manifest() || tree.manifest()->anchor == 0 || list == nullptr ||
-      in_root(archive::kRootsPath) != nullptr)
+      tree.follow_in_root(archive::kRootsPath) != nullptr)
     return;
   std::map<std::string, std::vector<archive::AnchorSpan>> anchors;
   try {
@@ -35,9 +32,9 @@ void check_anchors(RuleContext& context) {
   const bool has_runtime = tree.manifest()->format > 1;
   for (const Node& node : tree.nodes()) {
     const auto& elf = content_of(node).elf;
+    if (!elf || elf->needs(archive::kRuntimeName)) continue;
     const std::string path(tree.in_root(node.path));
-    if (!elf || elf->needs(archive::kRuntimeName) ||
-        elf->platform.name() != context.result.requirements.platform || contains(path, "/sysroot/"))
+    if (elf->platform.name() != context.result.requirements.platform || contains(path, "/sysroot/"))
       continue;
     const bool is_static = elf->needed.empty();
     const bool is_library = !is_static && !elf->is_program(path);
