@@ -1,18 +1,18 @@
 #!/usr/bin/env bash
-# Fuzzes the parsers, all at once, for SECONDS (300 by default). With 0 it only tries the inputs
-# that it has. Each target's inputs, log and failures stay in build/fuzz/TARGET.
+# Fuzzes the parsers, all at once, for SECONDS of CPU time each (600 by default). With 0 it only
+# tries the inputs that it has. Each target's inputs, log and failures stay in build/fuzz/TARGET.
 #
-# Usage: scripts/fuzz.sh [SECONDS] [elf|shebang|pyc|metadata|manifest|links|zip]...
+# Usage: scripts/fuzz.sh [SECONDS] [elf|shebang|pyc|metadata|manifest|settings|links|zip]...
 set -euo pipefail
 
 source "$(dirname "$0")/lib/common.sh"
 source "$(dirname "$0")/lib/packages.sh"
 source "$(dirname "$0")/lib/cmake.sh"
 
-all_targets=(elf shebang pyc metadata manifest links zip)
+all_targets=(elf shebang pyc metadata manifest settings links zip)
 fuzz_dir=$build_dir/fuzz
 
-seconds=300
+seconds=600
 if [[ ${1:-} =~ ^[0-9]+$ ]]; then
   seconds=$((10#$1))
   shift
@@ -25,22 +25,28 @@ done
 
 # fuzz TARGET: prints one line, and the report of any failure.
 fuzz() {
-  local limit=-max_total_time=$seconds status=0 TIMEFORMAT='%0R s, %1U s user, %1S s system'
-  ((seconds > 0)) || limit=-runs=0
+  local used=0 executions=0 limit user system TIMEFORMAT='%0U %0S'
   # The sanitizers of Clang 14 fail to start under newer kernels' address randomisation.
   local fixed_addresses=()
   if setarch -R true 2>/dev/null; then
     fixed_addresses=(setarch -R)
   fi
   cd "$fuzz_dir/$1"
-  { time ENVPACK_FUZZ_TARGET=$1 "${fixed_addresses[@]}" ../envpack_fuzz "$limit" -timeout=60 \
-    -print_final_stats=1 corpus >log 2>&1; } 2>took || status=$?
-  printf '%s: %s executions in %s\n' \
-    "$1" "$(awk '/^stat::number_of_executed_units/ { print $2 }' log)" "$(<took)"
-  if ((status != 0)); then
-    grep -E -A12 'ERROR|runtime error|terminate called|Assertion' log >&2 || true
-    die "$1 failed" "the input and the log are in $PWD"
-  fi
+  # libFuzzer counts time by the clock, so on a busy machine it has to run again.
+  while :; do
+    limit=-max_total_time=$((seconds - used + 2))
+    ((seconds > 0)) || limit=-runs=0
+    if ! { time ENVPACK_FUZZ_TARGET=$1 "${fixed_addresses[@]}" ../envpack_fuzz "$limit" \
+      -timeout=120 -print_final_stats=1 corpus >log 2>&1; } 2>took; then
+      grep -E -A12 'ERROR|runtime error|terminate called|Assertion' log >&2 || true
+      die "$1 failed" "the input and the log are in $PWD"
+    fi
+    read -r user system <took
+    used=$((used + user + system))
+    executions=$((executions + $(awk '/^stat::number_of_executed_units/ { print $2 }' log)))
+    ((used < seconds)) || break
+  done
+  echo "$1: $executions executions in $used s of CPU time"
 }
 
 install_packages "${build_packages[@]}" clang libclang-rt-dev python3

@@ -13,7 +13,7 @@ source "$(dirname "$0")/lib/conda.sh"
 
 test_packages=(
   python3-pytest python3-dev python3-pip python3-venv tzdata ca-certificates zsh fish
-  libarchive-tools zip unzip zstd xz-utils bzip2 squashfs-tools man-db strace qemu-user-static
+  libarchive-tools zip unzip zstd xz-utils bzip2 squashfs-tools man-db git strace qemu-user-static
 )
 # Spark comes from conda-forge, so a JDK is of no use without an installer.
 if have_conda && ! have javac && [[ -z ${JAVA_HOME:-} ]]; then

@@ -24,6 +24,12 @@ def pytest_runtest_makereport():
         report.longrepr = f"{reason}\nWith CI=true a skip is a failure."
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _own_cache(tmp_path_factory) -> None:
+    """The user's cache, and any that an earlier run has filled, stay out of the tests."""
+    os.environ["ENVPACK_CACHE_DIR"] = str(tmp_path_factory.mktemp("cache"))
+
+
 @pytest.fixture(scope="session")
 def small_env() -> Path:
     return cached_env(SMALL)

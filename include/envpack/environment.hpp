@@ -27,6 +27,8 @@ struct Environment {
   std::string platform;  ///< Such as "linux-x86_64". Empty if it holds no native program.
   std::string python;    ///< Such as "3.11". Empty if it has no Python.
   std::vector<Package> packages;
+  std::vector<std::string>
+      variables;  ///< The names of those that its programs set when they start.
 };
 
 }  // namespace envpack

@@ -10,8 +10,8 @@ namespace envpack {
 
 enum class Severity : std::uint8_t {
   note,     ///< Nothing will fail.
-  warning,  ///< Some part will fail, or everything will on some clusters.
-  error,    ///< The job cannot start, or would run the wrong code.
+  warning,  ///< Some part may fail.
+  error,    ///< The job cannot start on some cluster, would run the wrong code, or would leak.
 };
 
 /// The kinds of finding. Their names in CodeInfo are permanent; their numbers are not.
@@ -19,6 +19,7 @@ enum class Code : std::uint8_t {
   activation_needs_project,
   activation_not_captured,
   activation_secret,
+  apple_double,
   bytecode_left_out,
   bytecode_not_compiled,
   conda_placeholder,
@@ -29,10 +30,12 @@ enum class Code : std::uint8_t {
   directory_not_searchable,
   duplicate_entry,
   editable_embedded,
+  file_added,
   files_missing,
   fixed_destination,
   foreign_owner,
   format_not_unpacked,
+  git_ignored,
   glibc_too_old,
   glibcxx_too_old,
   hard_link_order,
@@ -48,6 +51,7 @@ enum class Code : std::uint8_t {
   loaded_outside,
   missing_library,
   missing_loader,
+  missing_module,
   missing_stdlib,
   no_interpreter,
   no_runtime,
@@ -66,6 +70,7 @@ enum class Code : std::uint8_t {
   python_unsupported,
   python_untested,
   read_only_directory,
+  requirement_outside,
   run_failed,
   settings_left_out,
   shebang_repaired,
@@ -82,6 +87,7 @@ enum class Code : std::uint8_t {
   wrong_alias,
   wrong_nesting,
   wrong_platform,
+  zip_backslashes,
   zip_empty_directory,
   zip_loses_modes,
   zip_non_ascii_name,
@@ -112,6 +118,9 @@ struct Finding {
   std::string detail;  ///< What is particular to this case.
   Severity severity = describe(code).severity;
   std::string symptom{describe(code).symptom};
+  std::string fix{describe(code).fix};
+  /// In words, if it concerns only some of the clusters that the archive was judged for.
+  std::string clusters;
 
   bool operator==(const Finding&) const = default;
 };

@@ -52,8 +52,13 @@ struct PackOptions {
   bool slim = false;
   /// Where the archive will be unpacked, if that is known. It then needs no anchor.
   std::string dest_prefix;
-  /// Add the bytecode that is missing or stale, using the environment's Python.
-  bool compile = false;
+  /// Whether to add the bytecode that is missing or stale, using the environment's Python. By
+  /// default that is done if it can run here, and does not come from an archive.
+  std::optional<bool> compile;
+  /// Shell patterns for the names of variables that activation sets. The first are packed even if
+  /// they look like credentials. The second are left out, and prevail.
+  std::vector<std::string> include_variables;
+  std::vector<std::string> exclude_variables;
 
   /// Link a venv to the Python that every node has at this prefix, instead of bundling its base.
   std::string python_prefix;
@@ -116,7 +121,8 @@ struct PackResult {
   /// For spark-submit. Empty if Spark cannot take this archive, and `advice` then says how to use
   /// it.
   std::vector<std::string> spark_options;
-  bool needs_cluster_mode = false;  ///< This machine has no Python that is sure to suit a driver.
+  /// This machine has no Python that is sure to run the archive's code in a driver.
+  bool needs_cluster_mode = false;
   std::string advice;
 };
 

@@ -69,9 +69,10 @@ ShipResult prepare_shipment(const ShipOptions& options, const SubmitTarget& targ
 /// The arguments that a user meant for spark-submit, with the defaults that it would apply.
 class SparkArguments {
  public:
+  /// If spark-submit is a wrapper script, this runs it to learn where those defaults are.
   explicit SparkArguments(std::vector<std::string> arguments);
 
-  /// From the master and the deploy mode.
+  /// From the master and the deploy mode. Throws UsageError if nothing names a master.
   const SubmitTarget& target() const;
   /// With the options for the archive added, and the user's own archives kept. Throws UsageError
   /// if the arguments contradict them.
@@ -79,13 +80,21 @@ class SparkArguments {
 
  private:
   std::string setting(const std::string& key) const;
+  std::string archives_with(const std::string& ours) const;
+  std::vector<std::string> options_that_state_the_target() const;
 
   std::vector<std::string> arguments_;
   std::vector<std::pair<std::string, std::string>> settings_;  ///< The last of a key wins.
   std::size_t own_settings_ = 0;  ///< Where those of the command line start.
+  bool knows_defaults_ = true;
+  bool merges_yarn_archives_ = true;
 };
 
-/// A copy of the archive that stays unpacked under ~/.cache/envpack, named by its content.
+/// The spark-submit on PATH, or else that of $SPARK_HOME.
+std::optional<boost::filesystem::path> find_spark_submit();
+
+/// A copy of the archive that stays unpacked under ~/.cache/envpack, named by its content. One that
+/// has lost files is unpacked again.
 boost::filesystem::path unpack_to_cache(const boost::filesystem::path& archive, Progress& progress);
 
 }  // namespace envpack

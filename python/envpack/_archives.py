@@ -16,7 +16,6 @@ _PACK_SWITCHES = (
     "ignore_editable_packages",
     "ignore_missing_files",
     "slim",
-    "compile",
     "trust",
 )
 
@@ -45,7 +44,9 @@ def pack(
     alias: str | None = None,
     exclude_packages: Iterable[str] = (),
     slim: bool = False,
-    compile: bool = False,
+    compile: bool | None = None,
+    include_variables: Iterable[str] = (),
+    exclude_variables: Iterable[str] = (),
     python_prefix: StrPath | None = None,
     trust: bool = False,
     max_size: int | str | None = None,
@@ -58,17 +59,28 @@ def pack(
     glibc: str | None = None,
     arch: str | None = None,
     ignore: Iterable[str] = (),
+    config: StrPath | bool = True,
 ) -> str:
     """Packs an environment, and returns the archive's path.
 
     The parameters before `*` are those of `conda_pack.pack`, and the rest are the options of
-    `envpack pack`. `filters` are ("exclude" or "include", PATTERN) pairs, applied in order.
+    `envpack pack`. `filters` are ("exclude" or "include", PATTERN) pairs, applied in order. With no
+    name or prefix, it packs the environment that this Python runs in.
 
     Raises EnvpackError if nothing was written, and issues an EnvpackWarning for each warning.
     """
     values = dict(locals())
     del values["verbose"], values["filters"]
+    # A default must not override the project's settings.
     values["arcroot"] = arcroot or None
+    values["format"] = None if format == "infer" else format
+    values["n_threads"] = None if n_threads == -1 else n_threads
+    values["compile"] = bool(compile)
+    values["no_compile"] = compile is not None and not compile
+    values["config"] = None if isinstance(config, bool) else config
+    values["no_config"] = config is False
+    values["include_variable"] = values.pop("include_variables")
+    values["exclude_variable"] = values.pop("exclude_variables")
     values["no_zip_64"] = not values.pop("zip_64")
     values["exclude_package"] = values.pop("exclude_packages")
     values.update({switch: bool(values[switch]) for switch in _PACK_SWITCHES})

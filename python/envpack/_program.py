@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 from typing import Any, Iterable, Union
 
@@ -43,12 +44,25 @@ def as_options(**values: StrPath | int | Iterable[str] | None) -> list[str]:
     return words
 
 
+def _variables() -> dict[str, str]:
+    """Makes this Python's environment the active one. A kernel inherits that of its server."""
+    variables = dict(os.environ)
+    for marker, name in (("conda-meta", "CONDA_PREFIX"), ("pyvenv.cfg", "VIRTUAL_ENV")):
+        if Path(sys.prefix, marker).exists():
+            variables.pop("VIRTUAL_ENV", None)
+            if name == "VIRTUAL_ENV":  # CONDA_PREFIX stays, for finding an environment by its name.
+                variables["PATH"] = f"{sys.prefix}/bin:{variables.get('PATH', os.defpath)}"
+            return {**variables, name: sys.prefix}
+    return variables
+
+
 def run_json(command: str, *arguments: str) -> tuple[dict[str, Any], str]:
     """Returns the command's report and its messages. Raises EnvpackError if it failed."""
     program = find_program()
     try:
         result = subprocess.run(
             [program, command, "--json", *arguments],
+            env=_variables(),
             stdin=subprocess.DEVNULL,
             capture_output=True,
             encoding="utf-8",

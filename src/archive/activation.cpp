@@ -1,5 +1,7 @@
 #include "archive/activation.hpp"
 
+#include <set>
+
 #include "base/text.hpp"
 
 namespace envpack::archive {
@@ -10,6 +12,14 @@ std::string Activation::value_if_set(const std::string& name) const {
   if (!value.empty() && std::ranges::count(words(kSearchPaths), name) > 0)
     return value + ":" + std::string(kOutside);
   return contains(value, kRoot) || contains(value, kRootInUrl) ? value : std::string(kOutside);
+}
+
+std::vector<std::string> Activation::names() const {
+  std::set<std::string> found = {"PATH"};
+  for (const Variables* group : {&variables, &defaults}) {
+    for (const auto& variable : *group) found.insert(variable.first);
+  }
+  return {found.begin(), found.end()};
 }
 
 bool is_variable_name(std::string_view name) {

@@ -32,6 +32,8 @@ struct Activation {
   /// What one of `variables` becomes on a node that has set it. Unless a script says otherwise, a
   /// search path is merged, a path into the environment replaces the node's, and any other yields.
   std::string value_if_set(const std::string& name) const;
+  /// Sorted. Without those that only the scripts set.
+  std::vector<std::string> names() const;
 };
 
 /// Variables that list directories, with colons between them. Spaces separate the names.

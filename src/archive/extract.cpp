@@ -92,7 +92,7 @@ class Extractor {
     result_.bytes += entry.header.size;
   }
 
-  void verify_digests() const {
+  void verify_digests() {
     const fs::path root = directory_ / result_.root;
     const auto manifest = read_file_if_present(root / std::string(kManifestPath));
     if (!manifest) return;
@@ -100,7 +100,9 @@ class Extractor {
     if (is_file(root / std::string(kRootsPath))) return;  // conda-unpack has changed files since.
     const auto list = read_file_if_present(root / std::string(kDigestsPath));
     if (!list) throw DamagedArchive(fmt::format("{} is missing", kDigestsPath));
-    if (const auto changed = tree_.files_that_differ(*list); !changed.empty())
+    auto [changed, added] = tree_.compare_with(*list);
+    result_.added = std::move(added);
+    if (!changed.empty())
       throw DamagedArchive(fmt::format("{} is missing, or is not as it was packed", changed[0]));
   }
 

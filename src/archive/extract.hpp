@@ -16,6 +16,7 @@ struct Extracted {
   std::uint64_t bytes = 0;
   /// The directory that the environment is in, if the archive nests it. Else empty.
   std::string root;
+  std::vector<std::string> added;  ///< The files that envpack's own archive has gained.
 };
 
 /// Unpacks into an empty directory that nobody else can write to, and never writes outside it.

@@ -25,6 +25,17 @@ inline Error exceeded(const std::string& cause) {
                "no real environment comes near it: check where the archive came from");
 }
 
+/// Counts an archive's entries. `pack` writes none that this would refuse to read.
+class EntryBudget {
+ public:
+  void spend(std::string_view path, std::string_view link, std::uint64_t size);
+
+ private:
+  std::uint64_t entries_ = 0;
+  std::uint64_t name_bytes_ = 0;
+  std::uint64_t expanded_ = 0;
+};
+
 /// Counts the paths that entries land on. Implied directories and links make those more, and
 /// longer, than the names in the archive.
 class PathBudget {

@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "archive/limits.hpp"
+#include "base/entry_path.hpp"
 #include "base/quote.hpp"
 #include "base/text.hpp"
 #include "envpack/error.hpp"
@@ -93,6 +94,9 @@ std::string format_manifest(const Manifest& manifest) {
                                {"defaults", encoded(activation.defaults)},
                                {"scripts", encoded(activation.scripts)},
                                {"path", encoded(activation.path)},
+                               {"sets", encoded(manifest.environment.variables)},
+                               {"unmet", encoded(manifest.unmet)},
+                               {"screened", manifest.is_screened},
                                {"destination", percent_encode(manifest.destination)}};
   return json.dump(1) + "\n";
 }
@@ -131,6 +135,11 @@ Manifest parse_manifest(std::string_view text) {
     activation.defaults = variables_field(json, "defaults");
     activation.scripts = list_field(json, "scripts");
   }
+  // These three are optional.
+  if (json.contains("unmet")) manifest.unmet = list_field(json, "unmet");
+  manifest.is_screened = json.contains("screened") && json["screened"] == true;
+  manifest.environment.variables =
+      json.contains("sets") ? list_field(json, "sets") : activation.names();
   return manifest;
 }
 
@@ -169,6 +178,12 @@ std::map<std::string, std::vector<AnchorSpan>> parse_anchors(std::string_view te
     files[percent_decode(fields[0])].push_back(std::move(span));
   }
   return files;
+}
+
+bool is_by_product(std::string_view path) {
+  const std::string_view name = name_of(path);
+  return ends_with_any(name, {".pyc", ".pyo"}) || name_of(parent_of(path)) == "__pycache__" ||
+         name.starts_with("._") || name == ".DS_Store";
 }
 
 std::vector<std::string> paths_that_differ(

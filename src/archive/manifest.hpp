@@ -32,6 +32,10 @@ struct Manifest {
   std::string destination;  ///< From --dest-prefix.
   Activation activation;
   int format = kManifestFormat;
+  /// The requirements that the environment did not meet where it was packed, as "A needs B".
+  std::vector<std::string> unmet;
+  /// Whether whoever packed it was asked about anything that looks like a credential.
+  bool is_screened = true;
 };
 
 std::string format_manifest(const Manifest& manifest);
@@ -60,6 +64,8 @@ std::string format_anchor_line(std::string_view path, const AnchorSpan& span);
 std::map<std::string, std::vector<AnchorSpan>> parse_anchors(std::string_view text);
 
 std::string format_digest_line(std::string_view path, const Digest& digest);
+/// Whether a path is one that Python or a desktop may add to an unpacked archive by itself.
+bool is_by_product(std::string_view path);
 /// The paths of a list of digests for which `actual` gives another digest, or none. At most 1,000.
 std::vector<std::string> paths_that_differ(
     std::string_view list, const std::function<const Digest*(const std::string& path)>& actual);

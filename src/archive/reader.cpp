@@ -54,21 +54,7 @@ std::optional<StoredEntry> Reader::next() {
   if (!entry) return entry;
   Header& header = entry->header;
   if (header.type != EntryType::file) header.size = 0;
-  if (++entries_ > limits::kEntries) throw limits::exceeded("it has over 3,000,000 entries");
-  if (std::max(header.path.size(), header.link.size()) > limits::kNameBytes) {
-    throw limits::exceeded(fmt::format("a name is over {} bytes: {}...", limits::kNameBytes,
-                                       header.path.substr(0, 60)));
-  }
-  if (std::ranges::count(header.path, '/') > limits::kNameDepth) {
-    throw limits::exceeded(fmt::format("a name is over {} directories deep: {}...",
-                                       limits::kNameDepth, header.path.substr(0, 60)));
-  }
-  if ((name_bytes_ += header.path.size() + header.link.size()) > limits::kAllNameBytes) {
-    throw limits::exceeded("its names take over 512 MiB");
-  }
-  if (header.size > limits::kExpandedBytes || (expanded_ += header.size) > limits::kExpandedBytes) {
-    throw limits::exceeded(fmt::format("with {}, it expands to over 128 GiB", header.path));
-  }
+  budget_.spend(header.path, header.link, header.size);
   left_ = header.size;
   in_entry_ = header.type == EntryType::file;
   path_ = header.path;

@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "archive/formats.hpp"
+#include "archive/limits.hpp"
 #include "base/digest.hpp"
 #include "base/file.hpp"
 
@@ -13,7 +14,8 @@ namespace envpack::archive {
 /// How an entry is stored, in the respects that trouble some unpacker.
 struct Storage {
   std::int64_t time = 0;
-  bool has_mode : 1 = true;  ///< False in a zip that was not made on Unix.
+  bool has_mode : 1 = true;          ///< False in a zip that was not made on Unix.
+  bool had_backslashes : 1 = false;  ///< Between the names of its path, which now has slashes.
   bool has_foreign_owner : 1 = false;
   bool has_extended_attributes : 1 = false;
   bool is_stored_with_descriptor : 1 = false;
@@ -46,9 +48,7 @@ class Reader {
   virtual std::optional<StoredEntry> next_entry() = 0;
   virtual std::string_view read_block() = 0;
 
-  std::uint64_t entries_ = 0;
-  std::uint64_t name_bytes_ = 0;
-  std::uint64_t expanded_ = 0;
+  limits::EntryBudget budget_;
   std::uint64_t left_ = 0;
   bool in_entry_ = false;
   std::string path_;

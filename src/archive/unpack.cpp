@@ -8,15 +8,11 @@ namespace envpack {
 
 UnpackResult unpack(const UnpackOptions& options, Progress& progress) {
   // A link to an empty directory means that directory.
-  const fs::path directory =
-      real_path(options.directory).value_or(absolute_path(options.directory));
+  const fs::path given = expand_home(options.directory.string());
+  const fs::path directory = real_path(given).value_or(absolute_path(given));
   const std::string what = "cannot unpack into " + options.directory.string();
-  if (real_path(directory) && (!is_folder(directory) || !list_directory(directory).empty())) {
+  if (real_path(directory) && !is_vacant(directory))
     throw Error(what, "it exists, and is not an empty directory", "remove it, or choose another");
-  }
-  if (directory == real_path("."))
-    throw Error(what, "the current directory cannot be replaced in one step",
-                "name a new directory");
 
   const auto reader = archive::Reader::open(options.archive);
   NewDirectories parents(directory.parent_path());
@@ -25,6 +21,11 @@ UnpackResult unpack(const UnpackOptions& options, Progress& progress) {
       archive::extract(*reader, staged.path(), progress, [](archive::StoredEntry& entry) {
         if (!entry.storage.has_mode) entry.header.mode = 0755;  // As YARN would.
       });
+  if (!extracted.added.empty()) {
+    throw Error("will not unpack " + options.archive.string(),
+                extracted.added[0] + " was added to it after it was packed",
+                "fetch it again, or accept that with: envpack pack -p ARCHIVE -o fixed.tar.gz");
+  }
   const fs::path root = absolute_path(directory / extracted.root);
   if (options.fix_prefix) {
     const std::string& prefix = root.string();

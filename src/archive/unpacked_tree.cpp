@@ -141,11 +141,22 @@ std::string_view UnpackedTree::in_root(std::string_view path) const {
   return is_under(path, root()) ? path.substr(root().size() + 1) : std::string_view();
 }
 
-std::vector<std::string> UnpackedTree::files_that_differ(std::string_view digests) const {
-  return paths_that_differ(digests, [this](const std::string& path) {
-    const Node* node = find(join_path(root(), path));
+UnpackedTree::Tampering UnpackedTree::compare_with(std::string_view digests) const {
+  constexpr std::size_t kMost = 1000;
+  std::vector<const Node*> listed = {find(join_path(root(), kDigestsPath))};
+  Tampering found{paths_that_differ(digests, [&](const std::string& path) {
+    const Node* node = listed.emplace_back(find(join_path(root(), path)));
     return node != nullptr && node->type() == EntryType::file ? &node->entry->digest : nullptr;
-  });
+  })};
+  if (found.changed.size() >= kMost) return found;  // The rest of the list was not read.
+  std::ranges::sort(listed);
+  for (const Node& node : nodes_) {
+    const std::string_view path = in_root(node.path);
+    if (node.type() == EntryType::file && !path.empty() && found.added.size() < kMost &&
+        !std::ranges::binary_search(listed, &node) && !is_by_product(path))
+      found.added.emplace_back(path);
+  }
+  return found;
 }
 
 }  // namespace envpack::archive

@@ -52,8 +52,13 @@ class UnpackedTree {
   const Node* follow_in_root(std::string_view path) const {
     return follow(join_path(root(), path));
   }
-  /// The files of envpack's list of digests that are missing or changed. At most 1,000.
-  std::vector<std::string> files_that_differ(std::string_view digests) const;
+  /// Paths from the root, and at most 1,000 of each kind.
+  struct Tampering {
+    std::vector<std::string> changed;  ///< Or missing.
+    std::vector<std::string> added;    ///< Other than by-products.
+  };
+  /// Compares the files with envpack's list of digests.
+  Tampering compare_with(std::string_view digests) const;
 
  private:
   struct Unsafe {

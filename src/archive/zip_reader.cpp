@@ -6,6 +6,7 @@
 #include <ctime>
 
 #include "archive/limits.hpp"
+#include "archive/manifest.hpp"
 #include "archive/reader.hpp"
 #include "archive/zip_records.hpp"
 #include "base/text.hpp"
@@ -49,6 +50,15 @@ std::int64_t time_of(std::uint64_t dos_time, std::string_view extras) {
   std::tm parts{2 * bits(0, 5), bits(5, 6),      bits(11, 5),
                 bits(16, 5),    bits(21, 4) - 1, bits(25, 7) + 80};
   return ::timegm(&parts);
+}
+
+bool separates_with_backslashes(std::string_view name) {
+  return !contains(name, '/') &&
+         std::ranges::any_of(split(name.substr(0, name.rfind('\\')), '\\'),
+                             [](std::string_view part) {
+                               return is_one_of(part, {"bin", "conda-meta", "etc", "include", "lib",
+                                                       "share", "ssl", kManifestDirectory});
+                             });
 }
 
 class ZipReader : public Reader {
@@ -121,6 +131,11 @@ class ZipReader : public Reader {
     StoredEntry entry{Header{name_, EntryType::file, 0644, expected_.size},
                       {.time = time_of(zip_field(record, 12, 4), extras)}};
     start_data(widened(42), zip_field(record, 10, 2), entry.storage);
+    // Some Windows programs write these, and unzip takes them for slashes. On Unix one may be part
+    // of a name, so there it counts only before an environment's own directories.
+    entry.storage.had_backslashes =
+        contains(name_, '\\') && (record[5] != zip::kUnix || separates_with_backslashes(name_));
+    if (entry.storage.had_backslashes) entry.header.path = replace_all(name_, "\\", "/");
     apply_mode(record[5] == zip::kUnix ? zip_field(record, 40, 2) : 0, entry);
     return entry;
   }
@@ -194,7 +209,7 @@ class ZipReader : public Reader {
   void apply_mode(std::uint64_t mode, StoredEntry& entry) {
     Header& header = entry.header;
     entry.storage.has_mode = mode != 0;
-    if (name_.ends_with('/')) {
+    if (header.path.ends_with('/')) {
       header.type = EntryType::directory;
     } else if (S_ISLNK(mode)) {
       if (header.size > limits::kNameBytes)

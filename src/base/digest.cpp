@@ -115,10 +115,14 @@ std::string siphash(std::string_view key, std::string_view bytes, unsigned c, un
                                  OSSL_PARAM_construct_uint(OSSL_MAC_PARAM_D_ROUNDS, &d),
                                  OSSL_PARAM_construct_end()};
   // The "-fips" query lets a system in FIPS mode use it: the hash protects nothing.
-  check_openssl(EVP_Q_mac(nullptr, "SIPHASH", "-fips", nullptr, parameters.data(), key.data(),
-                          key.size(), as_unsigned(bytes), bytes.size(),
-                          reinterpret_cast<unsigned char*>(hash.data()), hash.size(),
-                          nullptr) != nullptr);
+  static const std::unique_ptr<EVP_MAC, void (*)(EVP_MAC*)> algorithm(
+      EVP_MAC_fetch(nullptr, "SIPHASH", "-fips"), EVP_MAC_free);
+  const std::unique_ptr<EVP_MAC_CTX, void (*)(EVP_MAC_CTX*)> mac(
+      algorithm ? EVP_MAC_CTX_new(algorithm.get()) : nullptr, EVP_MAC_CTX_free);
+  check_openssl(
+      mac && EVP_MAC_init(mac.get(), as_unsigned(key), key.size(), parameters.data()) == 1 &&
+      EVP_MAC_update(mac.get(), as_unsigned(bytes), bytes.size()) == 1 &&
+      EVP_MAC_final(mac.get(), reinterpret_cast<unsigned char*>(hash.data()), &size, size) == 1);
   return hash;
 }
 

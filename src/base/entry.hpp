@@ -37,7 +37,7 @@ struct Entry {
   std::string path;
   EntryType type = EntryType::file;
   bool executable = false;
-  /// A bytecode file that is not on disk, to be compiled from its source.
+  /// Bytecode, or its directory, that is not on disk: it is packed only if it can be compiled.
   bool to_compile = false;
   bool strip_debug = false;              ///< If it is an ELF file.
   std::uint16_t placeholder_length = 0;  ///< Of the path that conda replaced in it, or 0.

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <pwd.h>
 #include <unistd.h>
 #include <algorithm>
 #include <boost/filesystem/directory.hpp>
@@ -186,6 +187,13 @@ std::vector<std::string> list_directory(const fs::path& directory) {
   return names;
 }
 
+void make_private_directories(const fs::path& directory) {
+  if (directory.empty() || is_folder(directory)) return;
+  make_private_directories(directory.parent_path());
+  if (::mkdir(directory.c_str(), 0700) != 0 && errno != EEXIST)
+    throw file_error("create the directory", directory.string(), errno);
+}
+
 bool is_file(const fs::path& path) {
   return file_type_at(path) == S_IFREG;
 }
@@ -215,8 +223,16 @@ fs::path absolute_path(const fs::path& path) {
 }
 
 fs::path expand_home(std::string_view path) {
-  if (!path.starts_with("~/")) return std::string(path);
-  return fs::path(environment_variable("HOME")) / std::string(path.substr(2));
+  if (!path.starts_with('~')) return std::string(path);
+  const std::string user(path.substr(1, path.find('/') - 1));
+  std::string home = user.empty() ? environment_variable("HOME") : "";
+  if (home.empty()) {
+    const passwd* account = user.empty() ? ::getpwuid(::getuid()) : ::getpwnam(user.c_str());
+    if (account == nullptr) return std::string(path);
+    home = account->pw_dir;
+  }
+  const std::string_view rest = path.substr(user.size() + 1);
+  return home + std::string(rest.substr(home.ends_with('/') && !rest.empty() ? 1 : 0));
 }
 
 std::string environment_variable(const char* name) {

@@ -73,6 +73,8 @@ std::string read_file(const fs::path& path);
 std::optional<std::string> read_file_if_present(const fs::path& path);
 /// Sorted names. Empty if there is no directory there.
 std::vector<std::string> list_directory(const fs::path& directory);
+/// Creates whichever of a directory and those above it are missing, for this user alone.
+void make_private_directories(const fs::path& directory);
 /// These follow links. A missing or forbidden path gives false, and an I/O error throws.
 bool is_file(const fs::path& path);
 bool is_folder(const fs::path& path);
@@ -80,7 +82,7 @@ bool is_folder(const fs::path& path);
 std::optional<fs::path> real_path(const fs::path& path);
 /// Absolute, without spare slashes or dots, and with links kept unless ".." passes through them.
 fs::path absolute_path(const fs::path& path);
-/// With a leading "~/" replaced by the home directory.
+/// With a leading "~" or "~user" expanded, which a shell leaves alone in --option=~/path.
 fs::path expand_home(std::string_view path);
 /// Empty if unset.
 std::string environment_variable(const char* name);

@@ -46,6 +46,10 @@ fs::path temporary_name_beside(const fs::path& path) {
   return absolute_path(path).parent_path() / fs::unique_path(".envpack-%%%%%%%%%%%%.tmp");
 }
 
+bool is_temporary_name(std::string_view name) {
+  return name.size() == 25 && name.starts_with(".envpack-") && name.ends_with(".tmp");
+}
+
 bool is_stream(const fs::path& path) {
   // /dev/stdout leads to a regular file when the shell redirects it.
   if (path == "-" || path == "/dev/stdout" || path.parent_path() == "/dev/fd") return true;

@@ -17,6 +17,8 @@ void check_destination(const fs::path& path, OnExisting on_existing);
 Error already_exists(const fs::path& path);
 /// An unused hidden name in the directory of `path`.
 fs::path temporary_name_beside(const fs::path& path);
+/// Whether a file's name is one of those.
+bool is_temporary_name(std::string_view name);
 /// Whether `path` is "-", a pipe or a device: something to write into, not to replace.
 bool is_stream(const fs::path& path);
 

@@ -1,12 +1,15 @@
 #include "base/process.hpp"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 #include <array>
+#include <atomic>
 #include <cerrno>
 #include <csignal>
+#include <thread>
 
 #include "base/text.hpp"
 #include "base/write_guard.hpp"
@@ -14,7 +17,16 @@
 namespace envpack {
 namespace {
 
-// Sockets, since they have time-outs, and sending to a dead child need not raise SIGPIPE.
+std::atomic<bool> is_interrupted = false;
+
+/// A signal may be handled by any thread, so those that wait look at the flag now and then.
+constexpr std::chrono::milliseconds kWaitingSlice{50};
+
+void stop_if_interrupted() {
+  if (is_interrupted) throw Error("interrupted");
+}
+
+// Sockets, since sending to a dead child need not raise SIGPIPE.
 std::array<File, 2> connected_pair(const std::string& name) {
   std::array<int, 2> ends{};
   if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
@@ -25,6 +37,17 @@ std::array<File, 2> connected_pair(const std::string& name) {
 
 }  // namespace
 
+void interrupt_children() noexcept {
+  is_interrupted = true;
+}
+
+std::vector<std::string> own_variables() {
+  std::vector<std::string> variables;
+  for (char** variable = environ; *variable != nullptr; ++variable)
+    variables.emplace_back(*variable);
+  return variables;
+}
+
 std::vector<char*> c_strings(const std::vector<std::string>& strings) {
   std::vector<char*> pointers;
   pointers.reserve(strings.size() + 1);
@@ -33,15 +56,14 @@ std::vector<char*> c_strings(const std::vector<std::string>& strings) {
   return pointers;
 }
 
-Process::Process(const Command& command) {
+Process::Process(const Command& command) : patience_(command.patience) {
+  stop_if_interrupted();
   const std::string& program = command.arguments.at(0);
   const std::vector<char*> arguments = c_strings(command.arguments);
   const std::vector<char*> variables = c_strings(command.variables);
   const WriteGuard guard(command.protect);
   auto channel = connected_pair(program);
   auto failure = connected_pair(program);
-  const timeval patience{command.patience.count(), 0};
-  ::setsockopt(channel[0].descriptor(), SOL_SOCKET, SO_RCVTIMEO, &patience, sizeof patience);
 
   pid_ = ::fork();
   if (pid_ < 0) throw file_error("run", program, errno);
@@ -63,7 +85,7 @@ Process::Process(const Command& command) {
   failure[1] = File();
   int error_number = 0;
   if (failure[0].read(reinterpret_cast<char*>(&error_number), sizeof error_number) != 0) {
-    wait();
+    reap(0);
     throw file_error("run", program, error_number);
   }
   channel_ = std::move(channel[0]);
@@ -72,7 +94,7 @@ Process::Process(const Command& command) {
 Process::~Process() {
   if (pid_ <= 0) return;
   ::kill(-pid_, SIGKILL);
-  wait();
+  reap(0);
 }
 
 void Process::send(std::string_view bytes) {
@@ -83,20 +105,26 @@ void Process::send(std::string_view bytes) {
   }
 }
 
+std::string Process::receive_some(std::size_t most) {
+  pollfd channel{channel_.descriptor(), POLLIN, 0};
+  for (std::chrono::milliseconds waited{0};
+       ::poll(&channel, 1, static_cast<int>(kWaitingSlice.count())) <= 0;) {
+    stop_if_interrupted();
+    if ((waited += kWaitingSlice) > patience_) throw file_error("run", channel_.name(), ETIME);
+  }
+  stop_if_interrupted();
+  std::array<char, 1 << 16> buffer;
+  const ssize_t count =
+      ::recv(channel_.descriptor(), buffer.data(), std::min(buffer.size(), most), MSG_DONTWAIT);
+  if (count < 0 && errno != ECONNRESET) throw file_error("run", channel_.name(), errno);
+  return {buffer.data(), static_cast<std::size_t>(std::max<ssize_t>(count, 0))};
+}
+
 std::string Process::receive(std::size_t size) {
   std::string bytes;
-  std::array<char, 1 << 16> buffer;
-  while (bytes.size() < size) {
-    const ssize_t count = ::recv(channel_.descriptor(), buffer.data(),
-                                 std::min(buffer.size(), size - bytes.size()), 0);
-    if (count > 0) {
-      bytes.append(buffer.data(), static_cast<std::size_t>(count));
-    } else if (count == 0 || errno == ECONNRESET) {
-      break;
-    } else if (errno != EINTR) {
-      throw file_error("run", channel_.name(), errno == EAGAIN ? ETIME : errno);
-    }
-  }
+  for (std::string more;
+       bytes.size() < size && !(more = receive_some(size - bytes.size())).empty();)
+    bytes += more;
   return bytes;
 }
 
@@ -105,9 +133,21 @@ void Process::close_input() {
 }
 
 int Process::wait() {
-  int status = 0;
-  while (::waitpid(pid_, &status, 0) < 0 && errno == EINTR) {
+  for (std::chrono::microseconds pause{50};;
+       pause = std::min<decltype(pause)>(2 * pause, kWaitingSlice)) {
+    if (const int status = reap(WNOHANG); status >= 0) return status;
+    stop_if_interrupted();
+    std::this_thread::sleep_for(pause);
   }
+}
+
+/// Negative if it is still running.
+int Process::reap(int options) {
+  int status = 0;
+  pid_t ended = 0;
+  while ((ended = ::waitpid(pid_, &status, options)) < 0 && errno == EINTR) {
+  }
+  if (ended == 0) return -1;
   pid_ = -1;
   return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
 }

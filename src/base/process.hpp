@@ -32,12 +32,17 @@ class Process {
   void send(std::string_view bytes);
   /// Fewer bytes only if the child has closed its output.
   std::string receive(std::size_t size);
+  /// Whatever has come, once there is any. Empty if the child has closed its output.
+  std::string receive_some(std::size_t most = 1 << 16);
   void close_input();
   /// The exit status, or 128 plus the signal.
   int wait();
 
  private:
+  int reap(int options);
+
   File channel_;
+  std::chrono::seconds patience_;
   pid_t pid_ = -1;
 };
 
@@ -45,6 +50,12 @@ struct Finished {
   int status;
   std::string output;
 };
+
+/// From now on, whoever waits for a child throws instead. A signal handler may call it.
+void interrupt_children() noexcept;
+
+/// This process's variables, as NAME=value.
+std::vector<std::string> own_variables();
 
 /// The form that exec takes. It points into the strings.
 std::vector<char*> c_strings(const std::vector<std::string>& strings);

@@ -1,23 +1,36 @@
 #include "base/staged_directory.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+#include <algorithm>
 #include <boost/filesystem/operations.hpp>
 #include <cerrno>
 #include <cstdio>
+#include <span>
 
 namespace envpack {
 
+bool is_vacant(const fs::path& directory) {
+  return is_folder(directory) &&
+         std::ranges::all_of(list_directory(directory), [](const std::string& name) {
+           return name == "lost+found" || is_temporary_name(name);
+         });
+}
+
 void check_directory_destination(const fs::path& path, OnExisting on_existing) {
   const fs::path absolute = absolute_path(path);
-  if (fs::is_symlink(absolute) || !is_folder(absolute) || !list_directory(absolute).empty()) {
+  if (fs::is_symlink(absolute) || !is_vacant(absolute)) {
     check_destination(absolute, on_existing);
   }
 }
 
-StagedDirectory::StagedDirectory(const fs::path& beside)
-    : holder_(temporary_name_beside(beside)), path_(holder_ / "new") {
+StagedDirectory::StagedDirectory(const fs::path& destination)
+    : holder_(temporary_name_beside(!fs::is_symlink(destination) && is_vacant(destination)
+                                        ? destination / "new"
+                                        : destination)),
+      path_(holder_ / "new") {
   if (::mkdir(holder_.c_str(), 0700) != 0) {
     throw file_error("write in", holder_.parent_path().string(), errno);
   }
@@ -33,8 +46,27 @@ StagedDirectory::~StagedDirectory() {
   fs::remove_all(holder_, ignored);
 }
 
+void StagedDirectory::fill(const fs::path& destination) const {
+  const File lock = File::open(destination.string(), O_DIRECTORY);
+  ::flock(lock.descriptor(),
+          LOCK_EX);  // Of two that fill it at once, the second then finds it full.
+  if (!is_vacant(destination)) throw already_exists(destination);
+  // Programs come last, so that none can be started before its files are there.
+  std::vector<std::string> names = list_directory(path_);
+  std::stable_partition(names.begin(), names.end(),
+                        [](const std::string& name) { return name != "bin"; });
+  for (auto name = names.begin(); name != names.end(); ++name) {
+    if (std::rename((path_ / *name).c_str(), (destination / *name).c_str()) == 0) continue;
+    const int error_number = errno;
+    for (const std::string& moved : std::span(names.begin(), name))
+      std::rename((destination / moved).c_str(), (path_ / moved).c_str());
+    throw file_error("write in", destination.string(), error_number);
+  }
+}
+
 void StagedDirectory::publish(const fs::path& destination, OnExisting on_existing) {
   const fs::path target = absolute_path(destination);
+  if (holder_.parent_path() == target) return fill(target);
   if (std::rename(path_.c_str(), target.c_str()) == 0) return;
   if (errno != ENOTEMPTY && errno != EEXIST && errno != ENOTDIR)
     throw file_error("write", target.string(), errno);

@@ -36,6 +36,12 @@ constexpr bool is_one_of(std::string_view text, std::initializer_list<std::strin
   return std::ranges::find(choices, text) != choices.end();
 }
 
+constexpr bool ends_with_any(std::string_view text, std::initializer_list<std::string_view> ends) {
+  return std::ranges::any_of(ends, [&](std::string_view end) { return text.ends_with(end); });
+}
+/// Whether a shell pattern matches the whole text. A "*" also matches "/".
+bool matches_pattern(const std::string& pattern, const std::string& text);
+
 /// Keeps empty fields.
 std::vector<std::string_view> split(std::string_view text, char separator);
 /// Splits at white space.

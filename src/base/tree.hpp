@@ -31,6 +31,16 @@ class Tree {
   /// Also erases what lies below an erased directory. Returns how many went.
   std::size_t erase_if(const std::function<bool(const Entry&)>& condition);
 
+  /// Makes a package the entry's `package`, and remembers any that had it before.
+  void add_owner(Entry& entry, std::int32_t package) {
+    if (entry.package >= 0 && entry.package != package)
+      earlier_owners_.emplace_back(entry.path, entry.package);
+    entry.package = package;
+  }
+  const std::vector<std::pair<std::string, std::int32_t>>& earlier_owners() const {
+    return earlier_owners_;
+  }
+
   const Entry* find(std::string_view path) const;
   Entry* find(std::string_view path) { return const_cast<Entry*>(std::as_const(*this).find(path)); }
   /// Null unless there is a symlink at that path.
@@ -59,6 +69,7 @@ class Tree {
 
   fs::path root_;
   std::vector<Entry> entries_;
+  std::vector<std::pair<std::string, std::int32_t>> earlier_owners_;
 };
 
 }  // namespace envpack

@@ -17,7 +17,7 @@ std::string one_line(const Finding& finding) {
   std::string text = fmt::format("{}: {}", render_case(finding), info.cause);
   if (!finding.symptom.empty())
     text += fmt::format(" The cluster would show: {}.", printable(finding.symptom));
-  if (!info.fix.empty()) text += fmt::format(" Fix: {}", info.fix);
+  if (!finding.fix.empty()) text += fmt::format(" Fix: {}", printable(finding.fix));
   return text;
 }
 

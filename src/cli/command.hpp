@@ -4,6 +4,7 @@
 #include <functional>
 #include <string>
 
+#include "base/text.hpp"
 #include "cli/console.hpp"
 #include "envpack/cluster.hpp"
 
@@ -45,9 +46,21 @@ class OptionGroup {
   CLI::Option* argument(const char* name, Value& target, const std::string& help) const {
     return value(name, "", target, help)->required();
   }
+  /// One that may be repeated, or given several values with commas between them.
+  void list(const char* name, const char* type, std::vector<std::string>& target,
+            const std::string& help) const {
+    const auto add = [&target](const std::string& values) {
+      for (const std::string_view value : split(values, ',')) target.emplace_back(value);
+    };
+    repeated(name, type, add, help);
+  }
   void json_flag(bool& target) const { flag("--json", target, "Print the result as JSON"); }
   void flag(const char* name, bool& target, const std::string& help) const {
     command_.add_flag(name, target, help)->group(title_);
+  }
+
+  void flag(const char* name, const std::function<void()>& set, const std::string& help) const {
+    command_.add_flag_callback(name, set, help)->trigger_on_parse()->group(title_);
   }
 
  private:
@@ -68,6 +81,17 @@ Action define_manual(CLI::App& command);
 
 /// Declares the options that describe a cluster, which several commands share.
 void add_cluster_options(CLI::App& command, ClusterOptions& options);
+
+/// Declares --config and --no-config.
+void add_config_options(const OptionGroup& group);
+
+struct Config {
+  std::string file;
+  std::vector<std::string> arguments;  ///< To go before those of the command line.
+};
+
+/// What a project's settings add to a command that has been parsed. Empty if it takes none.
+Config config_for(const CLI::App& command);
 
 /// Throws UsageError if there is no such code.
 Code require_code(const std::string& name);

@@ -19,12 +19,11 @@ struct ExplainArguments {
 std::string render_markdown() {
   std::string text =
       "# Findings\n\n<!-- Made by: envpack explain --markdown -->\n\n"
-      "An error means that the job cannot start, or would run the wrong code. A warning means that "
-      "some part\n"
-      "will fail, or that everything will on some clusters. Each code's usual severity is given "
-      "here; a report\n"
-      "may raise or lower it for the case at hand. `--ignore CODE` waives any but a safety "
-      "finding.\n";
+      "An error means that the job cannot start on some cluster, would run the wrong code, or "
+      "would leak.\n"
+      "A warning means that some part may fail. Each code's usual severity is given here; a report "
+      "may\n"
+      "raise or lower it for the case at hand. `--ignore CODE` waives any but a safety finding.\n";
   for (const CodeInfo& info : all_codes()) {
     text += fmt::format("\n## {}\n\n*{}{}.* {}\n", info.name, to_string(info.severity),
                         info.is_safety ? ", safety" : "", info.cause);

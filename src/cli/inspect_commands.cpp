@@ -80,7 +80,8 @@ int run_inspect(const LookArguments& arguments, const Console& console) {
       render_environment(inspection.environment),
       counted(inspection.environment.packages.size(), "package"),
       counted(inspection.entries, "entry", "entries"), render_size(inspection.bytes),
-      render_requirements(inspection.requirements), render_chart(inspection, arguments.all));
+      render_requirements(inspection.requirements) + render_variables(inspection.environment),
+      render_chart(inspection, arguments.all));
   return kSuccess;
 }
 

@@ -1,6 +1,7 @@
 #include <atomic>
 #include <csignal>
 
+#include "base/process.hpp"
 #include "cli/console.hpp"
 #include "envpack/error.hpp"
 
@@ -16,7 +17,10 @@ void catch_interrupts() {
     struct sigaction action {};
     ::sigaction(number, nullptr, &action);
     if (action.sa_handler == SIG_IGN) continue;  // As under nohup.
-    action.sa_handler = [](int signal) { caught_signal = signal; };
+    action.sa_handler = [](int signal) {
+      caught_signal = signal;
+      interrupt_children();
+    };
     action.sa_flags = static_cast<int>(SA_RESETHAND);
     ::sigaction(number, &action, nullptr);
   }

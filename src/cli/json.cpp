@@ -25,7 +25,8 @@ Json json_of(std::span<const Finding> findings) {
                     {"detail", json_text(finding.detail)},
                     {"cause", info.cause},
                     {"symptom", json_text(finding.symptom)},
-                    {"fix", info.fix}});
+                    {"fix", json_text(finding.fix)},
+                    {"clusters", json_text(finding.clusters)}});
   }
   return list;
 }
@@ -41,7 +42,8 @@ Json json_of(const Environment& environment) {
   return {{"kind", json_text(environment.kind)},
           {"platform", json_text(environment.platform)},
           {"python", json_text(environment.python)},
-          {"packages", packages}};
+          {"packages", packages},
+          {"variables", json_texts(environment.variables)}};
 }
 
 Json json_texts(std::span<const std::string> texts) {

@@ -95,7 +95,9 @@ int run_pack(const PackArguments& arguments, const Console& console) {
   if (errors > 0) {
     throw Error(
         "did not write " + result.output.string(),
-        fmt::format("it would not start on {}: {}", result.clusters, counted(errors, "error")),
+        is_only_unsafe(result.findings)
+            ? "it might hold a secret: " + counted(errors, "error")
+            : fmt::format("it would fail on {}: {}", result.clusters, counted(errors, "error")),
         "mend that, or waive a finding with --ignore CODE");
   }
   if (!arguments.quiet && !arguments.json) console.err << pack_summary(result, options, seconds);
@@ -119,6 +121,7 @@ void add_main_options(const OptionGroup& group, PackArguments& arguments) {
   group.json_flag(arguments.json);
   group.flag("-q,--quiet", arguments.quiet, "Print only warnings and errors");
   group.flag("-v,--verbose", arguments.verbose, "Say what each step decided, and how long it took");
+  add_config_options(group);
 }
 
 void add_content_options(const OptionGroup& group, PackArguments& arguments) {
@@ -132,16 +135,19 @@ void add_content_options(const OptionGroup& group, PackArguments& arguments) {
                  "Leave out the files that match");
   group.repeated("--include", "PATTERN", filter(Filter::Action::include),
                  "Bring back the files that match");
-  group.repeated(
-      "--exclude-package", "NAME",
-      [&options](const std::string& names) {
-        for (const std::string_view name : split(names, ','))
-          options.exclude_packages.emplace_back(name);
-      },
-      "Leave out a conda or pip package");
+  group.list("--exclude-package", "NAME", options.exclude_packages,
+             "Leave out a conda or pip package");
+  group.list("--exclude-variable", "NAME", options.exclude_variables,
+             "Leave out a variable that activation sets");
+  group.list("--include-variable", "NAME", options.include_variables,
+             "Pack a variable even if it looks like a credential");
   group.flag("--slim", options.slim,
              "Leave out headers, static libraries, manuals, tests and debug sections");
-  group.flag("--compile", options.compile, "Add missing bytecode, with the environment's Python");
+  group.flag(
+      "--no-compile", [&options] { options.compile = false; }, "Do not add missing bytecode");
+  group.flag(
+      "--compile", [&options] { options.compile = true; },
+      "Fail if it cannot be added, and run an archive's Python for that");
   group.value("-d,--dest-prefix", "PATH", options.dest_prefix,
               "Write this path into the files, for a known destination");
   group.value("--python-prefix", "PATH", options.python_prefix,

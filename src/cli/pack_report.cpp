@@ -26,12 +26,16 @@ std::string pack_summary(const PackResult& result, const PackOptions& options, d
                   printable(result.prefix.string()), render_environment(result.environment),
                   result.output == "-" ? "standard output" : printable(result.output.string()),
                   counted(result.entries, "entry", "entries"), render_size(result.content_bytes));
-  if (options.dry_run) return text + "\n";
+  if (options.dry_run) return text + "\n" + render_variables(result.environment);
   text += fmt::format(" -> {} in {:.1f} s\n{}\n", render_size(result.archive_bytes), seconds,
                       render_requirements(result.requirements));
 
   std::vector<std::string> command = result.spark_options;
   if (command.empty()) return text + printable(result.advice) + "\n";
+  if (result.needs_cluster_mode && result.output != "-") {
+    return text + fmt::format("Run a job with:\n  envpack submit {} -- --master yarn app.py\n",
+                              render_word(result.output.string()));
+  }
   if (result.needs_cluster_mode) command.insert(command.begin(), {"--deploy-mode", "cluster"});
   command.insert(command.begin(), "spark-submit");
   command.emplace_back("app.py");
@@ -52,6 +56,7 @@ Json pack_report(const PackResult& result, const PackOptions& options, double se
                  {"alias", result.alias},
                  {"interpreter", json_text(result.interpreter)},
                  {"spark_options", json_texts(result.spark_options)},
+                 {"needs_cluster_mode", result.needs_cluster_mode},
                  {"requires", json_of(result.requirements)},
                  {"bundled", Json::array()},
                  {"left_out", Json::array()}};

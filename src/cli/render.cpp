@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <map>
+#include <set>
 
 #include "base/quote.hpp"
 #include "base/text.hpp"
@@ -47,7 +48,10 @@ std::string render_group(const std::vector<const Finding*>& group, bool colour) 
   text += wrap(info.cause, "  ");
   if (!first.symptom.empty())
     text += wrap("The cluster would show: " + printable(first.symptom), "  ");
-  if (!info.fix.empty()) text += wrap(fmt::format("fix: {}", info.fix), "  ");
+  std::set<std::string_view> fixes = {""};
+  for (const Finding* finding : std::span(group).first(std::min(group.size(), kMostShown))) {
+    if (fixes.insert(finding->fix).second) text += wrap("fix: " + printable(finding->fix), "  ");
+  }
   return text + "\n";
 }
 
@@ -91,12 +95,21 @@ std::string render_error(const Error& error, bool colour) {
 }
 
 std::string render_findings(std::span<const Finding> findings, bool colour) {
-  std::map<std::pair<int, Code>, std::vector<const Finding*>> groups;
+  // Groups of one severity keep the order in which they first appear.
+  std::map<std::pair<int, std::size_t>, std::vector<const Finding*>> groups;
+  std::map<Code, std::size_t> order;
   for (const Finding& finding : findings) {
-    groups[{-static_cast<int>(finding.severity), finding.code}].push_back(&finding);
+    const std::size_t place = order.emplace(finding.code, order.size()).first->second;
+    groups[{-static_cast<int>(finding.severity), place}].push_back(&finding);
   }
   std::string text;
   for (const auto& [key, group] : groups) text += render_group(group, colour);
+  if (std::ranges::any_of(findings, [](const Finding& finding) {
+        return !finding.clusters.empty() && finding.severity != Severity::note;
+      }))
+    text +=
+        "Some clusters are not affected. Name yours with --target and --spark, or for YARN "
+        "--hadoop.\n\n";
   return text;
 }
 
@@ -124,6 +137,20 @@ std::string render_bundled(std::span<const Bundled> bundled) {
   std::string names;
   for (const Bundled& item : bundled) names += printable(item.path) + " ";
   return names.empty() ? "" : "Bundled from this machine:\n" + wrap(names, "  ") + "\n";
+}
+
+std::string render_variables(const Environment& environment) {
+  if (environment.variables.empty()) return {};
+  return "It sets:\n" +
+         wrap(printable(fmt::format("{}", fmt::join(environment.variables, " "))), "  ");
+}
+
+bool is_only_unsafe(std::span<const Finding> findings) {
+  return std::ranges::all_of(findings, [](const Finding& finding) {
+    return finding.severity != Severity::error || finding.code == Code::activation_secret ||
+           finding.code == Code::credentials || finding.code == Code::file_added ||
+           finding.code == Code::git_ignored;
+  });
 }
 
 std::string render_word(std::string_view word) {

@@ -30,6 +30,10 @@ std::string one_of(std::span<const std::string_view> choices);
 std::string render_environment(const Environment& environment);
 /// Followed by a blank line, unless it is empty.
 std::string render_bundled(std::span<const Bundled> bundled);
+/// Their names alone. Empty if it sets none.
+std::string render_variables(const Environment& environment);
+/// Whether the errors are about what an archive holds, and not about whether it starts.
+bool is_only_unsafe(std::span<const Finding> findings);
 /// One word that a shell reads back as exactly this text.
 std::string render_word(std::string_view word);
 /// A command to paste, with each option on a line of its own.

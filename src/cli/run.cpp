@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "base/entry_path.hpp"
+#include "base/quote.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/console.hpp"
@@ -97,8 +98,9 @@ UsageError usage_error(const CLI::App& app, const CLI::ParseError& error) {
                     suggestion(typed, choices).value_or(help));
 }
 
-int parse_and_run(std::vector<std::string> arguments, const Console& console,
-                  int& status_on_error) {
+/// `arguments` starts with the command. A project's settings are added by parsing a second time.
+int parse_and_run(std::vector<std::string> arguments, const Console& console, int& status_on_error,
+                  const std::string& config_file = {}) {
   const std::string version_line = fmt::format("envpack {}", version());
   CLI::App app("Packs Python environments into archives that work where they land", "envpack");
   app.formatter(std::make_shared<ExamplesFirst>(kTopExamples));
@@ -113,22 +115,25 @@ int parse_and_run(std::vector<std::string> arguments, const Console& console,
     actions.push_back(info.define(*command));
   }
 
-  if (is_one_of(name_of(arguments[0]), {"conda-pack", "venv-pack"})) {
-    arguments[0] = "pack";
-  } else {
-    arguments.erase(arguments.begin());
-  }
-  std::ranges::reverse(arguments);
   try {
-    app.parse(arguments);
+    app.parse(std::vector<std::string>(arguments.rbegin(), arguments.rend()));
   } catch (const CLI::Success& request) {
     return app.exit(request, console.out, console.err);
   } catch (const CLI::ParseError& error) {
+    if (!config_file.empty()) throw UsageError("cannot use " + config_file, error.what());
     throw usage_error(app, error);
   }
   for (std::size_t index = 0; index < actions.size(); ++index) {
     if (!app.got_subcommand(kCommands[index].name)) continue;
     status_on_error = kCommands[index].status_on_error;
+    const CLI::App& command = *app.get_subcommand(kCommands[index].name);
+    if (const Config config = config_file.empty() ? config_for(command) : Config();
+        !config.arguments.empty()) {
+      arguments.insert(arguments.begin() + 1, config.arguments.begin(), config.arguments.end());
+      return parse_and_run(std::move(arguments), console, status_on_error, config.file);
+    }
+    if (!config_file.empty() && command.count("--quiet") + command.count("--json") == 0)
+      console.err << "Using the options in " << printable(config_file) << '\n';
     return actions[index](console);
   }
   console.err << app.help();
@@ -138,6 +143,11 @@ int parse_and_run(std::vector<std::string> arguments, const Console& console,
 }  // namespace
 
 int run(std::vector<std::string> arguments, const Console& console) {
+  if (is_one_of(name_of(arguments[0]), {"conda-pack", "venv-pack"})) {
+    arguments[0] = "pack";
+  } else {
+    arguments.erase(arguments.begin());
+  }
   int status_on_error = kFailure;
   try {
     const int status = parse_and_run(std::move(arguments), console, status_on_error);

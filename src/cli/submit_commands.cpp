@@ -68,13 +68,12 @@ int run_flags(const ShipArguments& arguments, const Console& console) {
 }
 
 int run_submit(const ShipArguments& arguments, const Console& console) {
-  const std::string home = environment_variable("SPARK_HOME");
-  const auto program = find_program(
-      "spark-submit", environment_variable("PATH") + (home.empty() ? "" : ":" + home + "/bin"));
+  const auto program = find_spark_submit();
   if (!program && !arguments.print)
     throw Error("cannot run spark-submit", "it is not on PATH", "set SPARK_HOME, or use --print");
 
-  const SparkArguments spark(arguments.spark_arguments);
+  const SparkArguments spark = with_progress(
+      console, [&](Progress& /*progress*/) { return SparkArguments(arguments.spark_arguments); });
   std::vector<std::string> command =
       spark.with(checked_shipment(arguments, spark.target(), console));
   command.insert(command.begin(), "spark-submit");

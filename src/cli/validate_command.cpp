@@ -26,10 +26,14 @@ std::string verdict_line(std::string_view name, const ValidateResult& result) {
   std::vector<std::string> counts;
   if (errors > 0) counts.push_back(counted(errors, "error"));
   if (warnings > 0) counts.push_back(counted(warnings, "warning"));
-  const std::string_view verdict = errors > 0     ? "will not start"
-                                   : warnings > 0 ? "may fail"
-                                                  : "will work";
-  return printable(fmt::format("{} {} on {}{}{}", name, verdict, result.clusters,
+  const bool hits_all = std::ranges::any_of(result.findings, [](const Finding& finding) {
+    return finding.severity == Severity::error && finding.clusters.empty();
+  });
+  const std::string_view verdict = errors == 0 ? (warnings > 0 ? "may fail on" : "will work on")
+                                   : is_only_unsafe(result.findings) ? "is not safe to ship to"
+                                   : hits_all                        ? "will not start on"
+                                                                     : "will not start on some";
+  return printable(fmt::format("{} {} {}{}{}", name, verdict, result.clusters,
                                counts.empty() ? "" : ": ", fmt::join(counts, ", "))) +
          "\n";
 }

@@ -30,7 +30,8 @@ std::string uri_of(const Shipment& shipment) {
 
 }  // namespace
 
-ArchiveArgument::ArchiveArgument(const std::string& argument) : path(argument) {
+ArchiveArgument::ArchiveArgument(const std::string& argument)
+    : path(real_path(argument) ? argument : expand_home(argument).string()) {
   const std::size_t mark = path.rfind('#');
   if (mark != npos && !real_path(path)) {
     alias = percent_decode(path.substr(mark + 1));

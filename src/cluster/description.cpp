@@ -1,7 +1,7 @@
 #include "cluster/description.hpp"
 
 #include <fmt/format.h>
-#include <unistd.h>
+
 #include <algorithm>
 
 #include "base/process.hpp"
@@ -41,7 +41,7 @@ std::string checked_release(std::string_view text, std::string_view option,
 
 std::optional<python::Version> driver_version(const std::string& given) {
   if (given.empty() || is_dotted_number(given)) return python::Version::parse(given);
-  const auto program = contains(given, '/') ? absolute_path(given)
+  const auto program = contains(given, '/') ? absolute_path(expand_home(given))
                                             : find_program(given, environment_variable("PATH"));
   const std::string what = "cannot tell the version of the driver's Python, " + given;
   if (!program || !is_file(*program))
@@ -49,8 +49,7 @@ std::optional<python::Version> driver_version(const std::string& given) {
   Command command{
       {program->string(), "-S", "-c", "import sys; print('%d.%d' % sys.version_info[:2])"}};
   // A pyenv shim chooses by its variables and its directory.
-  for (char** variable = environ; *variable != nullptr; ++variable)
-    command.variables.emplace_back(*variable);
+  command.variables = own_variables();
   command.directory = ".";
   const std::string version(trim(run_command(command).output));
   if (!is_dotted_number(version)) throw UsageError(what, "it did not answer as Python does");
@@ -122,6 +121,7 @@ Description resolve(const ClusterOptions& options) {
                     .python = std::string(trim(options.python)),
                     .ignore = options.ignore};
   const std::string hadoop = checked_release(options.hadoop, "--hadoop", "3.3.6");
+  if (options.kind) found.kind = &info_of(*options.kind);
   found.is_named = options.kind || !found.spark.empty() || !hadoop.empty();
   found.glibc = ReleaseNumber::parse(checked_release(options.glibc, "--glibc", "2.17"));
   found.driver_python = driver_version(options.driver_python);

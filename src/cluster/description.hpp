@@ -36,6 +36,7 @@ struct Description {
   std::optional<ReleaseNumber> glibc;
   std::optional<elf::Platform> platform;
   std::vector<Code> ignore;
+  const KindInfo* kind = nullptr;  ///< If it was given.
 };
 
 /// Asks a driver's Python for its version. Throws UsageError for what makes no sense.

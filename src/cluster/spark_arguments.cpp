@@ -1,16 +1,17 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <utility>
 
 #include "base/file.hpp"
-#include "base/process.hpp"
 #include "base/text.hpp"
 #include "cluster/archive_uri.hpp"
+#include "cluster/spark_settings.hpp"
 #include "cluster/targets.hpp"
 
 namespace envpack {
 namespace {
 
-using Settings = std::vector<std::pair<std::string, std::string>>;
+constexpr std::string_view kSqlPython = "spark.sql.execution.pyspark.python";
 
 struct SparkOption {
   std::size_t first;  ///< Indexes in the arguments.
@@ -39,35 +40,32 @@ std::vector<SparkOption> spark_options_of(const std::vector<std::string>& argume
   return options;
 }
 
-fs::path default_properties_file() {
-  fs::path directory = environment_variable("SPARK_CONF_DIR");
-  fs::path home = environment_variable("SPARK_HOME");
-  if (const auto program = find_program("spark-submit", environment_variable("PATH"));
-      program && home.empty()) {
-    home = real_path(*program).value_or(*program).parent_path().parent_path();
+void read_properties(const fs::path& file, cluster::Properties& settings) {
+  const std::string text = read_file_if_present(file).value_or("");
+  try {
+    std::ranges::move(cluster::parse_properties(text), std::back_inserter(settings));
+  } catch (const Error& error) {
+    throw Error("cannot read " + file.string(), error.cause(), "correct the file");
   }
-  if (directory.empty() && !home.empty()) directory = home / "conf";
-  return directory.empty() ? directory : directory / "spark-defaults.conf";
 }
 
-/// Java's properties: a key, then "=", ":" or white space, then the value.
-void read_properties(const fs::path& file, Settings& settings) {
-  const std::string text = read_file_if_present(file).value_or("");
-  std::string joined;
-  for (std::string_view part : lines(text)) {
-    part = trim(part);
-    if (joined.empty() && (part.starts_with('#') || part.starts_with('!'))) continue;
-    joined += part;
-    if (joined.ends_with('\\')) {
-      joined.pop_back();
-      continue;
-    }
-    const std::string whole = std::exchange(joined, {});
-    const std::string_view line = whole;
-    const std::string_view key = line.substr(0, line.find_first_of(" \t=:"));
-    std::string_view value = trim(line.substr(key.size()));
-    if (value.starts_with('=') || value.starts_with(':')) value = trim(value.substr(1));
-    settings.emplace_back(key, replace_all(replace_all(value, "\\:", ":"), "\\#", "#"));
+void add_settings(const std::vector<SparkOption>& options, cluster::Properties& settings) {
+  for (const SparkOption& option : options) {
+    const std::size_t equals = option.value.find('=');
+    if (is_one_of(option.name, {"--conf", "-c"}) && equals != npos)
+      settings.emplace_back(option.value.substr(0, equals), option.value.substr(equals + 1));
+  }
+}
+
+void check_collision(std::string_view theirs, const std::string& ours) {
+  if (cluster::directory_of_argument(theirs) == cluster::directory_of_argument(ours)) {
+    throw UsageError(fmt::format("cannot ship {} too", theirs),
+                     "both archives would be unpacked under one name",
+                     "give one of them another alias");
+  }
+  if (cluster::file_name_of_argument(theirs) == cluster::file_name_of_argument(ours)) {
+    throw UsageError(fmt::format("cannot ship {} too", theirs),
+                     "two archives may not share a file name", "rename one of them");
   }
 }
 
@@ -75,24 +73,28 @@ void read_properties(const fs::path& file, Settings& settings) {
 
 SparkArguments::SparkArguments(std::vector<std::string> arguments)
     : arguments_(std::move(arguments)) {
-  settings_ = {{"spark.master", environment_variable("MASTER")},
-               {"spark.submit.deployMode", environment_variable("DEPLOY_MODE")}};
-  const std::vector<SparkOption> options = spark_options_of(arguments_);
+  const cluster::SparkInstallation spark = cluster::examine_spark();
+  knows_defaults_ = spark.is_known;
+  merges_yarn_archives_ = !spark.is_before_spark_3;
+  settings_ = spark.variables;
+  const std::vector<SparkOption> added = spark_options_of(spark.arguments);
+  const std::vector<SparkOption> own = spark_options_of(arguments_);
+  std::vector<SparkOption> options = added;
+  options.insert(options.end(), own.begin(), own.end());
   const auto given = [&](std::string_view name) {
     return std::ranges::count(options, name, &SparkOption::name) > 0;
   };
   if (!given("--properties-file") || given("--load-spark-defaults"))
-    read_properties(default_properties_file(), settings_);
+    read_properties(spark.defaults_file, settings_);
   for (const SparkOption& option : options) {
-    if (option.name == "--properties-file") read_properties(option.value, settings_);
+    if (!is_one_of(option.name, {"--properties-file", "--extra-properties-file"})) continue;
+    if (!is_file(option.value))
+      throw UsageError("cannot read " + option.value, "it is not a file", "check " + option.name);
+    read_properties(option.value, settings_);
   }
+  add_settings(added, settings_);
   own_settings_ = settings_.size();
-  for (const SparkOption& option : options) {
-    const std::size_t equals = option.value.find('=');
-    if (is_one_of(option.name, {"--conf", "-c"}) && equals != npos) {
-      settings_.emplace_back(option.value.substr(0, equals), option.value.substr(equals + 1));
-    }
-  }
+  add_settings(own, settings_);
   // An option outranks --conf, wherever it stands.
   for (const SparkOption& option : options) {
     if (option.name == "--master") settings_.emplace_back("spark.master", option.value);
@@ -119,35 +121,64 @@ const SubmitTarget& SparkArguments::target() const {
                                    setting("spark.submit.deployMode") == "cluster");
 }
 
+// --archives replaces spark.archives, so what that names has to move into it. From Spark 3 on it is
+// merged with spark.yarn.dist.archives, and an archive that is in both is an error.
+std::string SparkArguments::archives_with(const std::string& ours) const {
+  std::string moved = setting(setting("--archives").empty() ? "spark.archives" : "--archives");
+  std::string merged =
+      target().kind == ClusterKind::yarn ? setting("spark.yarn.dist.archives") : "";
+  if (!merges_yarn_archives_) moved += "," + std::exchange(merged, "");
+  std::vector<std::string_view> items = {ours};
+  for (const std::string* list : {&moved, &merged}) {
+    for (std::string_view item : split(*list, ',')) {
+      item = trim(item);
+      if (item == ours && list == &merged) std::erase(items, item);
+      if (item.empty() || item == ours) continue;
+      check_collision(item, ours);
+      if (list == &moved) items.push_back(item);
+    }
+  }
+  return fmt::format("{}", fmt::join(items, ","));
+}
+
+// The options for the archive suit only one master and mode, so unseen defaults must not pick
+// another.
+std::vector<std::string> SparkArguments::options_that_state_the_target() const {
+  std::vector<std::string> options;
+  const auto is_own = [&](std::string_view key) {
+    return std::ranges::any_of(std::span(settings_).subspan(own_settings_),
+                               [&](const auto& own) { return own.first == key; });
+  };
+  const std::string mode = setting("spark.submit.deployMode");
+  if (!is_own("spark.master")) options = {"--master", setting("spark.master")};
+  if (!is_own("spark.submit.deployMode") && target().kind &&
+      !contains(setting("spark.master"), "yarn-"))
+    options.insert(options.end(), {"--deploy-mode", mode.empty() ? "client" : mode});
+  return options;
+}
+
 std::vector<std::string> SparkArguments::with(const Shipment& shipment) const {
   for (const auto& [key, value] : std::span(settings_).subspan(own_settings_)) {
-    if (is_one_of(key, {"spark.pyspark.python", "spark.pyspark.driver.python"})) {
+    if (is_one_of(key, {"spark.pyspark.python", "spark.pyspark.driver.python", kSqlPython})) {
       throw UsageError(fmt::format("cannot keep --conf {}={}", key, value),
                        "the job would not run on the archive's Python", "leave it out");
     }
   }
   std::vector<std::string> result = target().recipe(shipment).options;
   const bool adds_archive = !result.empty() && result[0] == "--archives";
-  const bool on_yarn = target().kind == ClusterKind::yarn;
-
-  // --archives replaces these settings, so what they name has to move into it.
-  std::string theirs = setting("--archives");
-  if (theirs.empty()) theirs = setting("spark.archives");
-  if (on_yarn && setting("--archives").empty()) theirs += "," + setting("spark.yarn.dist.archives");
-  const std::string ours = cluster::archive_argument(shipment);
-  for (const std::string_view item : split(theirs, ',')) {
-    if (!adds_archive || item.empty() || item == ours) continue;
-    if (cluster::directory_of_argument(item) == cluster::directory_of_argument(ours)) {
-      throw UsageError(fmt::format("cannot ship {} too", item),
-                       "both archives would be unpacked under one name",
-                       "give one of them another alias");
-    }
-    if (cluster::file_name_of_argument(item) == cluster::file_name_of_argument(ours)) {
-      throw UsageError(fmt::format("cannot ship {} too", item),
-                       "two archives may not share a file name", "rename one of them");
-    }
-    result[1] += "," + std::string(item);
-  }
+  if (adds_archive) result[1] = archives_with(result[1]);
+  // Spark Connect reads only this key, and starts workers in a directory of the session's own.
+  const std::string workers =
+      adds_archive
+          ? fmt::format("../{}/{}",
+                        cluster::directory_of_argument(cluster::archive_argument(shipment)),
+                        shipment.interpreter)
+          : shipment.unpacked_python;
+  if (lowercase(setting("spark.api.mode")) == "connect" && !shipment.interpreter.empty())
+    result.insert(result.end(), {"--conf", fmt::format("{}={}", kSqlPython, workers)});
+  if (adds_archive && result[1].empty()) result.erase(result.begin(), result.begin() + 2);
+  if (!knows_defaults_)
+    std::ranges::move(options_that_state_the_target(), std::back_inserter(result));
 
   std::size_t copied = 0;
   const auto copy_up_to = [&](std::size_t end) {

@@ -44,7 +44,16 @@ const KindInfo kKinds[] = {
      "flink",
      "Flink",
      false,
-     {{"0", loses_zip_times | rejects_zip_duplicates | stalls_on_tar_warnings}}},
+     {{"0", loses_zip_times | rejects_zip_duplicates | stalls_on_tar_warnings}},
+     "pyflink",
+     "apache-flink"},
+    {ClusterKind::dask_yarn,
+     "dask-yarn",
+     "dask-yarn",
+     false,
+     {{"0", kStreamingYarn | takes_only_zip_and_gzip}},
+     "dask_yarn",
+     "dask-yarn"},
 };
 
 using Suffix = std::pair<std::string_view, Format>;
@@ -95,7 +104,7 @@ Recipe k8s_cluster_recipe(const Shipment& shipment) {
   if (!shipment.upload_path.empty()) {
     recipe.options.insert(recipe.options.end(),
                           {"--conf", "spark.kubernetes.file.upload.path=" + shipment.upload_path});
-  } else if (scheme_of(shipment.location) != "local" && !is_remote(shipment)) {
+  } else if (!is_remote(shipment)) {
     recipe.note =
         "A local archive also needs --conf spark.kubernetes.file.upload.path=URI: pass "
         "--upload-path, or --uri.";
@@ -127,14 +136,22 @@ Recipe connect_recipe(const Shipment& shipment) {
                      "Spark Connect uploads only files of the client's machine", "leave out --uri");
   }
 
+  // A session keeps the first archive of each file name and alias, and knows only lower-case
+  // suffixes.
+  const std::string& alias = shipment.alias;
+  const bool is_plain = !alias.empty() && percent_encode(alias) == alias;
   return {{},
-          fmt::format("spark.addArtifact({}, "
-                      "archive=True)\nspark.conf.set(\"spark.sql.execution.pyspark.python\", {})\n",
-                      python_string(archive_argument(shipment)),
-                      python_string(worker_python(shipment))),
-          format_of_suffix(shipment.location)
-              ? ""
-              : "Spark Connect knows only suffixes in lower case: rename the archive."};
+          fmt::format(R"(import os, tempfile
+archive = {}
+name = "{}-%x" % os.stat(archive).st_ctime_ns
+link = os.path.join(tempfile.mkdtemp(), name + ".{}")
+os.symlink(archive, link)
+spark.addArtifact(link + "#" + name, archive=True)
+spark.conf.set("spark.sql.execution.pyspark.python", name + {})
+)",
+                      python_string(shipment.location), is_plain ? alias : "environment",
+                      to_string(unpacked_as(shipment.location).value_or(Format::tar_gz)),
+                      python_string("/" + shipment.interpreter))};
 }
 
 // Flink splits the value at "," and "#", and takes the parts literally: it knows no escapes.
@@ -195,7 +212,7 @@ constexpr SubmitTarget kSubmitTargets[] = {
      SubmitTarget::Delivery::in_place},
     {"connect", "Spark Connect 3.5 and later", ClusterKind::standalone, false, connect_recipe},
     {"flink", "flink run", ClusterKind::flink, false, flink_recipe},
-    {"dask-yarn", "dask-yarn", ClusterKind::yarn, false, dask_recipe},
+    {"dask-yarn", "dask-yarn", ClusterKind::dask_yarn, false, dask_recipe},
     {"emr-serverless", "Amazon EMR Serverless", ClusterKind::standalone, false, emr_recipe},
     {"livy", "the body of a request to Livy", ClusterKind::yarn, false, livy_recipe},
     {"parcel", "a Cloudera parcel", std::nullopt, false, parcel_recipe,
@@ -220,16 +237,24 @@ ClusterKind parse_kind(std::string_view name) {
 }
 
 const SubmitTarget& target_of_master(std::string_view master, bool cluster_mode) {
+  if (master.empty()) {
+    throw UsageError(
+        "cannot tell where the job will run", "nothing that envpack can read names a master",
+        "add one for spark-submit, such as --master yarn, or --master 'local[*]' for this machine");
+  }
   const std::string mode = cluster_mode || master == "yarn-cluster" ? "cluster" : "client";
   if (master.starts_with("yarn")) return find_submit_target("yarn-" + mode);
   if (master.starts_with("k8s:")) return find_submit_target("k8s-" + mode);
   if (cluster_mode) {
-    throw UsageError(fmt::format("cannot run Python in cluster mode on {}",
-                                 master.empty() ? "a local master" : master),
+    throw UsageError(fmt::format("cannot run Python in cluster mode on {}", master),
                      "Spark has that mode only on YARN and Kubernetes", "use --deploy-mode client");
   }
-  const bool is_local = master.empty() || master == "local" || master.starts_with("local[");
+  const bool is_local = master == "local" || master.starts_with("local[");
   return find_submit_target(is_local ? "local" : "standalone");
+}
+
+bool is_provided_by_cluster(std::string_view package) {
+  return is_one_of(package, {"pyspark", "py4j", "openjdk", "apache-flink-libraries"});
 }
 
 std::optional<Format> unpacked_as(std::string_view file_name) {

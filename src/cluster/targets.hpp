@@ -27,6 +27,7 @@ struct Unpacker {
     may_be_root_without_chown = 1 << 11,
     hides_tar_errors = 1 << 12,      ///< Its exception gives only the exit code.
     streams_zip_with_jdk = 1 << 13,  ///< It takes what it cannot read for the zip's end.
+    takes_only_zip_and_gzip = 1 << 14,
   };
 
   /// The release of Spark, or for YARN of Hadoop. It lasts until the next one's.
@@ -41,6 +42,8 @@ struct KindInfo {
   std::string_view title;  ///< In messages. --target takes this too.
   bool runs_spark;
   std::vector<Unpacker> unpackers;
+  std::string_view module;   ///< One that the job imports from the archive before any other.
+  std::string_view package;  ///< That has it.
 };
 
 std::span<const KindInfo> all_kinds();
@@ -51,6 +54,9 @@ ClusterKind parse_kind(std::string_view name);
 
 /// For spark-submit's master and deploy mode. Throws UsageError if Python cannot run that way.
 const SubmitTarget& target_of_master(std::string_view master, bool cluster_mode);
+
+/// Whether Spark or Flink brings its own copy of the package with this normalised name.
+bool is_provided_by_cluster(std::string_view package);
 
 /// What Spark and YARN take a file for. They go by its suffix alone. Nothing if they only copy it.
 std::optional<Format> unpacked_as(std::string_view file_name);

@@ -31,18 +31,6 @@ std::vector<Setting> features_of(Setting project, const std::string& name) {
   return features;
 }
 
-/// conda's name for the platform, such as "linux-64".
-std::string platform_of(const fs::path& prefix) {
-  for (const std::string& name : list_directory(prefix / "conda-meta")) {
-    if (!name.ends_with(".json")) continue;
-    const auto record =
-        nlohmann::json::parse(read_file(prefix / "conda-meta" / name), nullptr, false);
-    const auto subdir = record.find("subdir");
-    if (subdir != record.end() && subdir->is_string() && *subdir != "noarch") return *subdir;
-  }
-  return "linux-64";
-}
-
 /// As pixi writes it: a value with a dollar sign is left for the shell to expand.
 std::string export_line(std::string_view name, const std::string& value) {
   return fmt::format(
@@ -64,7 +52,8 @@ bool stands_alone(std::string_view code, const std::string& user, const fs::path
 
 }  // namespace
 
-std::vector<std::string> pixi_activation(const fs::path& prefix, std::vector<Finding>& findings) {
+std::vector<PixiScript> pixi_activation(const fs::path& prefix, std::string_view platform,
+                                        std::vector<Finding>& findings) {
   const auto note = nlohmann::json::parse(
       read_file_if_present(prefix / "conda-meta/pixi").value_or(""), nullptr, false);
   const auto noted = [&](const char* key) {
@@ -83,21 +72,22 @@ std::vector<std::string> pixi_activation(const fs::path& prefix, std::vector<Fin
   const toml::table settings = read_toml(manifest);
   const Setting project =
       manifest.filename() == "pyproject.toml" ? settings["tool"]["pixi"] : Setting(settings);
-  const std::string platform = platform_of(prefix);
+  const std::string subdir(is_one_of(platform, {"", "linux-x86_64"}) ? "linux-64" : platform);
 
-  std::vector<std::string> scripts;
+  std::vector<PixiScript> scripts;
   std::string exports;
   std::set<std::string> exported;
   for (const Setting feature : features_of(project, noted("environment_name"))) {
     bool has_scripts = false;
-    for (const Setting target : {feature["target"][platform], feature["target"]["linux"],
+    for (const Setting target : {feature["target"][subdir], feature["target"]["linux"],
                                  feature["target"]["unix"], feature}) {
       const Setting activation = target["activation"];
       for (const std::string& script :
            strings_of(has_scripts ? Setting() : activation["scripts"])) {
         const auto code = read_file_if_present(fs::absolute(script, manifest.parent_path()));
         if (!code) findings.push_back({Code::activation_not_captured, "", script + " is gone"});
-        if (code && stands_alone(*code, script, manifest, findings)) scripts.push_back(*code);
+        if (code && stands_alone(*code, script, manifest, findings))
+          scripts.push_back({*code, script});
       }
       has_scripts = has_scripts || activation["scripts"];
       if (!activation["env"].is_table()) continue;
@@ -116,7 +106,7 @@ std::vector<std::string> pixi_activation(const fs::path& prefix, std::vector<Fin
       }
     }
   }
-  if (!exports.empty()) scripts.push_back(exports);
+  if (!exports.empty()) scripts.push_back({exports});
   return scripts;
 }
 

@@ -38,7 +38,28 @@ Record::Path parse_recorded_path(const Json& item) {
   }
   return {std::string(text_of(item["_path"])),
           static_cast<std::uint16_t>(std::min<std::size_t>(placeholder, 4096)),
-          placeholder == 0 ? short_hash(shipped) : 0};
+          placeholder == 0 ? short_hash(shipped) : 0, placeholder == 0 ? 0 : short_hash(installed)};
+}
+
+/// conda lists the files of a noarch package by their paths in the package. Only `files` says where
+/// they went.
+void place_noarch_paths(const Json& files, std::vector<Record::Path>& paths) {
+  constexpr std::string_view kSite = "site-packages/";
+  constexpr std::string_view kScripts = "python-scripts/";
+  const auto in_site = std::ranges::find_if(
+      paths, [&](const Record::Path& listed) { return listed.path.starts_with(kSite); });
+  std::string library;
+  if (in_site != paths.end()) {
+    const std::string tail = "/" + in_site->path;
+    for_each_item(files, [&](const Json& item) {
+      const std::string_view file = text_of(item);
+      if (file.ends_with(tail)) library = file.substr(0, file.size() - tail.size() + 1);
+    });
+  }
+  for (Record::Path& listed : paths) {
+    if (listed.path.starts_with(kSite)) listed.path.insert(0, library);
+    if (listed.path.starts_with(kScripts)) listed.path.replace(0, kScripts.size(), "bin/");
+  }
 }
 
 Record record_of(const simdjson::dom::object& json, std::string_view file_name) {
@@ -55,10 +76,15 @@ Record record_of(const simdjson::dom::object& json, std::string_view file_name) 
   record.package.manager = "conda";
 
   for_each_item(json["depends"], [&](const Json& item) {
-    record.depends.emplace_back(text_of(item).substr(0, text_of(item).find_first_of(" =<>[")));
+    // One with a condition, as in `a[when="python<3.11"]`, may rightly be missing.
+    const std::string_view spec = text_of(item);
+    if (contains(spec, "when=") || contains(spec, "; if ")) return;
+    const std::string_view name = spec.substr(0, spec.find_first_of(" =<>[!~"));
+    record.depends.emplace_back(name.substr(name.rfind(':') + 1));
   });
   for_each_item(json["paths_data"]["paths"],
                 [&](const Json& item) { record.paths.push_back(parse_recorded_path(item)); });
+  place_noarch_paths(json["files"], record.paths);
   if (record.paths.empty()) {
     for_each_item(json["files"],
                   [&](const Json& item) { record.paths.push_back({std::string(text_of(item))}); });
@@ -87,6 +113,19 @@ std::vector<Record> read_records(
     if (also) also(records[index], json);
   });
   return records;
+}
+
+std::vector<std::string> unmet_dependencies(const Record& record,
+                                            const std::vector<Package>& packages) {
+  std::vector<std::string> names;
+  for (const std::string& name : record.depends) {
+    if (!name.empty() && !name.starts_with("__") &&
+        !(record.package.name == "python" && name == "pip") &&
+        std::ranges::count(names, name) == 0 &&
+        std::ranges::count(packages, name, &Package::name) == 0)
+      names.push_back(name);
+  }
+  return names;
 }
 
 bool was_created_as(std::string_view history, std::string_view prefix) {

@@ -20,6 +20,7 @@ struct Record {
     std::string path;
     std::uint16_t placeholder_length = 0;  ///< 0 unless the installer wrote the prefix into it.
     std::uint64_t original_hash = 0;
+    std::uint64_t installed_hash = 0;  ///< Once the prefix was written into it.
   };
 
   std::string path;  ///< Such as "conda-meta/zlib-1.3-0.json".
@@ -36,6 +37,11 @@ Record parse_record(std::string_view text, std::string_view file_name);
 std::vector<Record> read_records(
     const fs::path& prefix, unsigned threads,
     const std::function<void(const Record&, const simdjson::dom::object&)>& also = {});
+
+/// The names in a record's `depends` that are not among the packages. conda's solver supplies the
+/// virtual ones, and adds pip to Python's without Python needing it.
+std::vector<std::string> unmet_dependencies(const Record& record,
+                                            const std::vector<Package>& packages);
 
 /// Whether the command that created an environment, which its conda-meta/history gives, names this
 /// directory by path or by name.

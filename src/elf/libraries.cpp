@@ -47,10 +47,20 @@ bool is_node_library(std::string_view name) {
   return glibc || driver;
 }
 
+bool is_usual_on_nodes(std::string_view name) {
+  return is_one_of(name, {"libgcc_s.so.1", "libstdc++.so.6", "libatomic.so.1", "libz.so.1",
+                          "libexpat.so.1", "libcrypt.so.1", "libX11.so.6", "libXext.so.6",
+                          "libXrender.so.1", "libICE.so.6", "libSM.so.6", "libGL.so.1",
+                          "libglib-2.0.so.0", "libgobject-2.0.so.0", "libgthread-2.0.so.0"});
+}
+
+bool is_in_sysroot(std::string_view path) {
+  return contains(path, "/sysroot/");
+}
+
 bool loads_with_glibc(const Info& elf, std::string_view path) {
-  // A compiler's sysroot is linked against, never loaded.
   return elf.is_linux && !elf.needed.empty() && !contains(elf.interpreter, "musl") &&
-         !contains(path, "/sysroot/");
+         !is_in_sysroot(path);
 }
 
 std::optional<std::string> with_origin(std::string_view element, std::string_view origin) {

@@ -14,6 +14,12 @@ namespace envpack::elf {
 /// Whether a library must be the node's own: part of its C library, or of a GPU driver.
 bool is_node_library(std::string_view name);
 
+/// Whether manylinux wheels and conda packages may take it from the system.
+bool is_usual_on_nodes(std::string_view name);
+
+/// A compiler's sysroot is linked against, never loaded.
+bool is_in_sysroot(std::string_view path);
+
 /// Whether glibc's loader loads the file at this path of an archive, as a program or as a library.
 bool loads_with_glibc(const Info& elf, std::string_view path);
 

@@ -50,13 +50,15 @@ std::string local_python(const PackResult& result) {
 
 }  // namespace
 
-void add_advice(PackResult& result, const Settings& settings) {
+void add_advice(PackResult& result, const Settings& settings, bool has_editables) {
   result.advice = instead_of_options(result, settings);
   if (!result.advice.empty()) return;
   const std::string location = result.output == "-"
                                    ? fmt::format("ARCHIVE.{}", to_string(result.format))
                                    : result.output.string();
-  const Shipment shipment{location, result.alias, result.interpreter, local_python(result)};
+  // A driver in the source would run a project's later edits, and the executors would not.
+  const Shipment shipment{location, result.alias, result.interpreter,
+                          has_editables ? "" : local_python(result)};
   result.needs_cluster_mode = shipment.driver_python.empty() && !result.interpreter.empty();
   const SubmitTarget& target =
       find_submit_target(result.needs_cluster_mode ? "yarn-cluster" : "client");

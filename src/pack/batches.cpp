@@ -56,9 +56,9 @@ std::map<const LargeFile*, const LargeFile*> find_duplicates(
   return originals;
 }
 
-/// Opening a file costs as much as compressing some kilobytes, and compiling it far more.
+/// Opening a file costs as much as compressing some kilobytes. Missing bytecode has no size yet.
 std::uint64_t weight_of(const Entry& entry) {
-  return entry.size() + (entry.to_compile ? 64 << 10 : 1 << 10);
+  return entry.size() + (entry.to_compile ? 24 << 10 : 1 << 10);
 }
 
 }  // namespace

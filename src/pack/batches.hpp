@@ -8,7 +8,7 @@
 namespace envpack::packing {
 
 /// One thread's work at a time, of about a megabyte: a run of small entries, or a block of a large
-/// file. Batches follow from the plan alone, so any number of threads gives the same bytes.
+/// file.
 struct Batch {
   std::size_t first = 0;  ///< Indexes in the tree.
   std::size_t end = 0;

@@ -1,19 +1,37 @@
 #include "pack/loader.hpp"
 
 #include "pack/runtime_link.hpp"
+#include "python/marshal.hpp"
 #include "relocate/metadata.hpp"
 #include "relocate/relocate.hpp"
 
 namespace envpack::packing {
 namespace {
 
-/// Whether the strings could be relocated, or needed no relocating.
-bool relocate_strings(std::string& pyc, relocate::MarshalStrings which,
-                      const relocate::Relocation& relocation) {
-  if (!relocation.prefixes.may_occur_in(pyc, false)) return true;
-  const auto patches = relocate::rewrite_marshal(pyc, which, relocation);
-  if (patches) pyc = apply_patches(pyc, *patches);
-  return patches.has_value();
+/// Bytecode that has no source holds the only copy of its strings.
+void relocate_sourceless(Loaded& loaded, const relocate::Relocation& relocation) {
+  if (!relocation.prefixes.may_occur_in(loaded.data, false)) return;
+  const auto edit = [&](std::string_view text, bool is_file_name) {
+    const auto matches = relocation.prefixes.find(text, {.certain = is_file_name});
+    return std::optional(apply_patches(text, replace_each(matches, relocation.replacement)));
+  };
+  if (auto relocated = python::rewrite_bytecode(loaded.data, edit)) {
+    loaded.data = std::move(*relocated);
+  } else {
+    loaded.findings.push_back(
+        {Code::not_relocated, loaded.header.path, "bytecode in an unknown format"});
+  }
+}
+
+/// Takes out what depends on who compiled it, and where. False if it cannot be used.
+bool make_repeatable(std::string& pyc, const Entry& entry, const std::string& source,
+                     const relocate::PrefixMatcher& prefixes) {
+  // A file that came in its package is the same everywhere, unless Python has written it anew.
+  const bool names_prefix = prefixes.may_occur_in(pyc, false);
+  if (entry.original_hash != 0 && !names_prefix) return true;
+  std::optional<std::string> rewritten = python::with_file_name(pyc, source);
+  if (rewritten) pyc = std::move(*rewritten);
+  return rewritten || !names_prefix;
 }
 
 void link_in_memory(Loaded& loaded, const relocate::FileTraits& traits, const plan::Plan& plan) {
@@ -43,6 +61,7 @@ bool Loader::can_hold(const Entry& entry) {
 
 std::optional<Loaded> Loader::load(const Entry& entry) const {
   std::optional<Loaded> loaded;
+  if (entry.to_compile && !compiler_.can_run()) return loaded;
   if (entry.type != EntryType::file) {
     const std::uint32_t mode = entry.type == EntryType::symlink ? 0777 : 0755;
     loaded = Loaded{{entry.path, entry.type, mode, 0, entry.link}};
@@ -68,6 +87,8 @@ Loaded Loader::load_file(const Entry& entry) const {
   // The scan has done this for conda's records.
   if (relocate::is_install_metadata(entry.path) && !entry.content)
     data = relocate::scrub_metadata(entry.path, data);
+  if (entry.path.ends_with(".dist-info/RECORD") && entry.original_hash == 0)
+    data = relocate::scrub_file_list(data);
   relocate::Rewrite rewrite = relocate::relocate_file(data, traits, rewriting_.relocation);
   loaded.rewritten = !rewrite.patches.empty();
   if (loaded.rewritten) data = apply_patches(data, rewrite.patches);
@@ -92,22 +113,20 @@ std::optional<Loaded> Loader::load_bytecode(const Entry& entry,
   if (source_entry == nullptr || source_entry->type != EntryType::file ||
       !can_hold(*source_entry)) {
     if (!name.tag.empty()) return std::nullopt;  // Python never reads these without their source.
-    if (!relocate_strings(pyc, relocate::MarshalStrings::all, relocation)) {
-      loaded.findings.push_back({Code::not_relocated, entry.path, "bytecode in an unknown format"});
-    }
+    relocate_sourceless(loaded, relocation);
     return loaded;
   }
 
   const Loaded source = load_file(*source_entry);
   const bool usable = header && !source.rewritten && !source_entry->content &&
                       header->accepts(source.data, source_entry->identity.seconds) &&
-                      relocate_strings(pyc, relocate::MarshalStrings::file_names, relocation);
+                      make_repeatable(pyc, entry, name.source, relocation.prefixes);
   if (!usable) {
     const bool ours = relocation.python && name.tag == python::bytecode_tag(*relocation.python) &&
                       (!name.tag.empty() || name.optimization == 0);
-    if (!ours || !(rewriting_.compile || entry.to_compile || source.rewritten)) return std::nullopt;
-    auto compiled = compiler_.compile(source.data, relocation.replacement + "/" + name.source,
-                                      name.optimization);
+    if (!ours || !(rewriting_.compile.value_or(true) || entry.to_compile || source.rewritten))
+      return std::nullopt;
+    auto compiled = compiler_.compile(source.data, name.source, name.optimization);
     if (!compiled) return std::nullopt;
     pyc = std::move(*compiled);
     header = python::BytecodeHeader::parse(pyc);

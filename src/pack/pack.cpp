@@ -20,10 +20,22 @@ source::Installation scan(const source::Source& source, Progress& progress) {
   return installed;
 }
 
+void check_limits(const plan::Plan& plan, const Settings& settings) {
+  try {
+    archive::limits::EntryBudget budget;
+    const std::string& top = settings.output.arcroot;
+    for (const Entry& entry : plan.tree)
+      budget.spend(top.empty() ? entry.path : join_path(top, entry.path), entry.link, entry.size());
+  } catch (const Error& error) {
+    throw Error("cannot pack " + settings.source.location.string(), error.cause(),
+                "leave that out with --exclude");
+  }
+}
+
 WrittenEntries write(const plan::Plan& plan, const Settings& settings, archive::Writer& writer,
                      Progress& progress) {
   const Step step(progress, "rewrite and compress");
-  const Rewriting rewriting{plan, plan.relocation(), settings.writer.time, settings.plan.compile,
+  const Rewriting rewriting{plan, plan.relocation(), settings.writer.time, settings.compile,
                             settings.writer.scratch_directory};
   WrittenEntries written = write_entries(rewriting, writer, settings.writer.threads, progress);
   step.done(counted(written.entries.size(), "entry", "entries") + " on " +
@@ -79,6 +91,8 @@ PackResult check(const plan::Plan& plan, WrittenEntries written, const Settings&
                     .findings = std::move(checked.findings)};
   result.findings.insert(result.findings.end(), plan.findings.begin(), plan.findings.end());
   result.findings.insert(result.findings.end(), written.findings.begin(), written.findings.end());
+  if (is_folder(settings.source.location))
+    raise_what_works_only_here(result.findings, plan, settings);
   validation::waive_and_merge(result.findings, settings.cluster);
   if (settings.output.is_dry_run) {
     for (const auto& entry : facts.entries) result.paths.push_back(entry.header.path);
@@ -109,11 +123,12 @@ PackResult pack(const PackOptions& options, Progress& progress) {
   StagedOutput output(settings.output, settings.writer);  // Removed unless it is published.
   const auto source = source::open(settings.source, progress);
   const plan::Plan plan = make_plan(scan(*source, progress), settings.plan, progress);
+  check_limits(plan, settings);
   PackResult result =
       check(plan, write(plan, settings, output.writer(), progress), settings, progress);
   if (!options.dry_run && count(result.findings, Severity::error) == 0)
     publish(output, settings.output, result, progress);
-  add_advice(result, settings);
+  add_advice(result, settings, plan.has_editables);
   return result;
 }
 

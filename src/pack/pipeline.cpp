@@ -1,6 +1,6 @@
 // Each thread takes a batch through every stage: read, relocate, digest, frame, compress. The data
-// stays in that core's cache, and only two short steps happen in the order of the batches: finding
-// duplicates, and appending the result.
+// stays in that core's cache, and only two short steps happen in the order of the batches: grouping
+// small entries into chunks, and appending the result.
 #include "pack/pipeline.hpp"
 
 #include <algorithm>
@@ -39,6 +39,39 @@ class DuplicateFinder {
     unsigned links = 0;
   };
   std::array<std::unordered_map<Digest, Original, DigestHash>, 2> seen_;
+};
+
+struct Item {
+  const Entry* entry;
+  Loaded loaded;
+  Digest digest;
+};
+using Chunk = std::vector<Item>;
+
+/// Groups small entries into the chunks that are compressed apart. It goes by their sizes in the
+/// archive: those on disk depend on the length of the build prefix, and on what has been imported.
+class Chunker {
+ public:
+  /// The chunks that are now complete.
+  std::vector<Chunk> add(std::vector<Item> items, bool ends_run) {
+    constexpr std::size_t kHeaderWeight = 1 << 10;
+    std::vector<Chunk> chunks;
+    const auto close = [&] {
+      chunks.push_back(std::exchange(open_, {}));
+      weight_ = 0;
+    };
+    for (Item& item : items) {
+      weight_ += item.loaded.data.size() + kHeaderWeight;
+      open_.push_back(std::move(item));
+      if (weight_ >= Digest::kBlockSize) close();
+    }
+    if (ends_run && !open_.empty()) close();
+    return chunks;
+  }
+
+ private:
+  Chunk open_;
+  std::size_t weight_ = 0;
 };
 
 class Pipeline {
@@ -125,11 +158,6 @@ class Pipeline {
 
   Writer::Append encode_entries(std::size_t number, const Batch& batch, ThreadState& state,
                                 WrittenEntries& written) {
-    struct Item {
-      const Entry* entry;
-      Loaded loaded;
-      Digest digest;
-    };
     const Loader loader(rewriting_, compiler_);
     std::vector<Item> items;
     items.reserve(batch.end - batch.first);
@@ -149,16 +177,29 @@ class Pipeline {
     linking_.wait_for(number);
     for (Item& item : items)
       duplicates_.link_if_seen(item.loaded.header, item.digest, item.entry->path);
+    const bool ends_run =
+        number + 1 == batches_.all.size() || batches_.all[number + 1].large != nullptr;
+    std::vector<Chunk> chunks = chunker_.add(std::move(items), ends_run);
     linking_.post(number, nullptr);
 
+    state.ended_in_content = false;
+    std::vector<Writer::Append> appends;
+    appends.reserve(chunks.size());
+    for (Chunk& chunk : chunks) appends.push_back(encode_chunk(chunk, state));
+    return [appends = std::move(appends)] {
+      for (const Writer::Append& append : appends) append();
+    };
+  }
+
+  static Writer::Append encode_chunk(Chunk& chunk, ThreadState& state) {
     std::vector<archive::Piece> pieces;
-    pieces.reserve(items.size());
-    for (Item& item : items) {
+    pieces.reserve(chunk.size());
+    for (Item& item : chunk) {
       const std::string_view data =
           std::string_view(item.loaded.data).substr(0, item.loaded.header.size);
       pieces.push_back({std::move(item.loaded.header), 0, data});
     }
-    state.ended_in_content = !pieces.empty() && !pieces.back().data.empty();
+    state.ended_in_content = !pieces.back().data.empty();
     return state.encoder(pieces);
   }
 
@@ -178,13 +219,13 @@ class Pipeline {
 
   void report_on_bytecode() {
     if (const std::size_t count = written_.bytecode_left_out.size();
-        count > 0 && !rewriting_.compile) {
+        count > 0 && (!rewriting_.compile.value_or(true) || compiler_.failure())) {
       written_.findings.push_back(
           {Code::bytecode_left_out, written_.bytecode_left_out[0], and_more(count)});
     }
-    const auto failure = compiler_.failure();
+    const auto& failure = compiler_.failure();
     if (!failure) return;
-    if (rewriting_.compile) {
+    if (rewriting_.compile.value_or(false)) {
       throw Error("cannot run the environment's Python to compile bytecode", *failure,
                   "pack without --compile, or on a machine that can run the environment");
     }
@@ -220,6 +261,7 @@ class Pipeline {
   Sequence appending_;
   std::vector<Writer::Append> held_;
   DuplicateFinder duplicates_;
+  Chunker chunker_;
   WrittenEntries written_;
   std::uint64_t done_bytes_ = 0;
 };

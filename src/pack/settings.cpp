@@ -154,9 +154,26 @@ OutputSettings resolve_output(const PackOptions& options, const archive::FormatI
   return output;
 }
 
+PackOptions with_home_expanded(PackOptions options) {
+  for (fs::path* path : {&options.output, &options.sbom}) *path = expand_home(path->string());
+  for (std::string* path : {&options.dest_prefix, &options.python_prefix, &options.parcel.root})
+    *path = expand_home(*path).string();
+  return options;
+}
+
+/// Replacing a directory deletes all that is in it.
+void check_apart(const fs::path& source, const fs::path& output) {
+  const auto directory = is_folder(output) ? real_path(output) : std::nullopt;
+  if (directory &&
+      is_under(real_path(source).value_or(source).string() + "/x", directory->string()))
+    throw Error("will not replace " + output.string(), "it holds what is being packed",
+                "choose another output");
+}
+
 }  // namespace
 
-Settings resolve(const PackOptions& options) {
+Settings resolve(const PackOptions& given) {
+  const PackOptions options = with_home_expanded(given);
   if (options.alias) check_alias(*options.alias);
   const std::string python_prefix = checked_python_prefix(options.python_prefix);
   cluster::Description cluster = cluster::resolve(options.cluster);
@@ -178,6 +195,7 @@ Settings resolve(const PackOptions& options) {
   std::optional<ParcelOptions> parcel;
   if (format.format == Format::parcel) parcel = resolve_parcel(options, name, time);
   const OutputSettings output = resolve_output(options, format, name, parcel);
+  if (format.format == Format::directory) check_apart(location, output.path);
   const std::string destination = checked_destination(
       parcel ? (absolute_path(parcel->root) / output.arcroot).string() : options.dest_prefix);
   // Beside the output, since /tmp may be small.
@@ -188,16 +206,19 @@ Settings resolve(const PackOptions& options) {
   const char* default_alias = output.arcroot.empty() || output.is_stream ? "environment" : "";
 
   return {
-      source::Request{.location = location,
-                      .is_thin = !python_prefix.empty(),
-                      .for_archive = {false, options.trust, options.trust || options.compile},
-                      .scratch_directory = scratch,
-                      .threads = threads},
+      source::Request{
+          .location = location,
+          .is_thin = !python_prefix.empty(),
+          .for_archive = {false, options.trust, options.trust || options.compile.value_or(false)},
+          .scratch_directory = scratch,
+          .threads = threads},
       plan::Options{
           .filters = options.filters,
           .exclude_packages = options.exclude_packages,
           .slim = options.slim,
-          .compile = options.compile,
+          .compile = options.compile.value_or(true),
+          .include_variables = options.include_variables,
+          .exclude_variables = options.exclude_variables,
           .embed_editables = !options.ignore_editable_packages,
           .copy_links = format.container == archive::Container::zip && !options.zip_symlinks,
           .python_prefix = python_prefix,
@@ -207,7 +228,9 @@ Settings resolve(const PackOptions& options) {
           .output = output.path,
           .threads = threads},
       archive::WriterOptions{level, time.value_or(kDefaultTime), options.zip_64, scratch, threads},
-      output, std::move(cluster)};
+      output,
+      std::move(cluster),
+      options.compile};
 }
 
 }  // namespace envpack::packing

@@ -31,6 +31,7 @@ struct Settings {
   archive::WriterOptions writer;
   OutputSettings output;
   cluster::Description cluster;
+  std::optional<bool> compile;
 };
 
 /// Throws UsageError for a value that could never work.

@@ -13,7 +13,7 @@ struct Rewriting {
   const plan::Plan& plan;
   relocate::Relocation relocation;
   std::int64_t time;
-  bool compile;
+  std::optional<bool> compile;  ///< See PackOptions.
   fs::path scratch_directory;
 };
 

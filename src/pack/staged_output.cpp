@@ -4,6 +4,7 @@
 
 #include "archive/manifest.hpp"
 #include "base/text.hpp"
+#include "validate/contents.hpp"
 
 namespace envpack::packing {
 namespace {
@@ -24,7 +25,24 @@ bool holds_only_a_pack(fs::path directory, const fs::path& arcroot) {
     if (list_directory(directory).size() != 1) return false;
     directory /= step;
   }
-  return is_file(directory / std::string(archive::kManifestPath));
+  return is_file(directory / std::string(archive::kManifestPath)) &&
+         is_file(directory / std::string(archive::kDigestsPath));
+}
+
+/// A file that somebody has added to an unpacked archive, or changed in it. Empty if there is none.
+std::string users_file_in(const fs::path& root) {
+  Progress silent;
+  const validation::Facts facts = validation::gather_facts(root, silent);
+  const validation::Contents tree(facts);
+  auto [paths, added] = tree.compare_with(read_file(root / std::string(archive::kDigestsPath)));
+  const bool is_fixed = tree.find(archive::kRootsPath) != nullptr;  // conda-unpack has run.
+  const auto anchors =
+      archive::parse_anchors(is_fixed ? read_file(root / std::string(archive::kAnchorsPath)) : "");
+  std::erase_if(paths, [&](const std::string& path) {
+    return tree.find(path) == nullptr || anchors.contains(path) || archive::is_by_product(path);
+  });
+  std::erase(added, archive::kRootsPath);
+  return !added.empty() ? added[0] : !paths.empty() ? paths[0] : "";
 }
 
 }  // namespace
@@ -55,16 +73,23 @@ archive::Writer& StagedOutput::writer() {
 void StagedOutput::check_replaceable_directory() const {
   const fs::path& path = settings_.path;
   check_directory_destination(path, settings_.on_existing);
-  if (list_directory(path).empty() || holds_only_a_pack(path, settings_.arcroot)) return;
-  throw Error("will not replace " + path.string(), "it is a directory that envpack did not write",
-              "remove it yourself, or choose another");
+  if (!is_folder(path) || is_vacant(path)) return;
+  std::string cause = "it is a directory that envpack did not write";
+  if (holds_only_a_pack(path, settings_.arcroot)) {
+    const std::string own = users_file_in(path / settings_.arcroot);
+    if (own.empty()) return;
+    cause = own + " in it is not as envpack wrote it";
+  }
+  throw Error("will not replace " + path.string(), cause, "remove it yourself, or choose another");
 }
 
 std::unique_ptr<archive::Writer> StagedOutput::make_writer() {
   if (container_ == Container::zip) return archive::make_zip_writer(*output_, options_);
   if (container_ == Container::tar)
     return archive::make_tar_writer(*output_, *settings_.format, options_);
-  tree_.emplace(options_.scratch_directory / "tree");
+  tree_.emplace(container_ == Container::directory
+                    ? absolute_path(settings_.path)
+                    : temporary_name_beside(options_.scratch_directory / "tree"));
   return archive::make_directory_writer(tree_->path(), options_.time);
 }
 

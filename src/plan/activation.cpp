@@ -1,22 +1,15 @@
 #include <fmt/format.h>
-#include <fmt/ranges.h>
-#include <set>
 
-#include "base/digest.hpp"
+#include "base/quote.hpp"
 #include "base/text.hpp"
 #include "conda/activation.hpp"
 #include "plan/passes.hpp"
 #include "plan/script_capture.hpp"
-#include "relocate/metadata.hpp"
 
 namespace envpack::plan {
 namespace {
 
 using archive::Activation;
-
-constexpr std::string_view kCondaScripts = "etc/conda/activate.d";
-/// Holds the activation code that an environment kept elsewhere.
-constexpr std::string_view kOwnScripts = "etc/envpack/activate.d";
 
 /// Puts Activation's marks in place of the paths that differ on a node.
 std::string with_marks(std::string_view value, const relocate::PrefixMatcher& prefixes) {
@@ -29,93 +22,66 @@ std::string with_marks(std::string_view value, const relocate::PrefixMatcher& pr
   return replace_all(apply_patches(value, patches), kStandInHome, Activation::kHome);
 }
 
-/// A script with its lines ended as a shell needs, whatever editor saved it.
-void add_script(Plan& plan, const std::string& path, std::string_view code) {
-  Entry entry = Entry::generated(path, fmt::format("{}\n", fmt::join(lines(code), "\n")));
-  entry.source = plan.tree.source_of(entry);  // So that it is relocated.
-  plan.tree.add(std::move(entry));
-}
-
-void mend_line_ends(Plan& plan) {
-  std::vector<std::string> paths;
-  for (const Entry* entry : plan.tree.children(kCondaScripts)) {
-    if (entry->package < 0 && entry->path.ends_with(".sh")) paths.push_back(entry->path);
-  }
-  for (const std::string& path : paths) {
-    const std::string code = plan.tree.read(path);
-    if (contains(code, '\r') || without_bom(code) != code) add_script(plan, path, code);
-  }
-}
-
-/// The variables that shell code seems to give a credential, even in a comment.
-std::set<std::string> secrets_in(std::string_view code) {
-  std::set<std::string> names;
-  for (const std::string_view word : words(code)) {
-    const std::string_view name = word.substr(0, word.find('='));
-    const std::string_view value = word.substr(std::min(name.size() + 1, word.size()));
-    if (!archive::is_variable_name(name) || value.empty() || value.starts_with('$') ||
-        value.starts_with("\"$"))
-      continue;
-    const std::string lower = lowercase(name);
-    const bool is_named_so = std::ranges::any_of(split(lower, '_'), [](std::string_view part) {
-      return is_one_of(part, {"key", "apikey", "pass", "passwd", "pwd", "credentials"}) ||
-             part.ends_with("password") || part.ends_with("secret") || part.ends_with("token");
-    });
-    if (is_named_so || relocate::without_credentials(value) != value) names.emplace(name);
-  }
-  return names;
-}
-
-/// Takes in pixi's activation tables, and what was added to a venv's script.
-void add_own_scripts(Plan& plan, const source::Installation& installed,
-                     const Selection& selection) {
-  std::vector<std::string> scripts;
-  if (plan.kind == source::Kind::conda && installed.may.read_outside) {
-    scripts = conda::pixi_activation(plan.tree.root(), plan.findings);
-  } else if (installed.venv) {
-    scripts = {python::edits_to_activate(installed.tree.read("bin/activate"), plan.findings)};
-  }
-  std::erase(scripts, "");
-  for (std::size_t index = 0; index < scripts.size(); ++index) {
-    const std::string path = fmt::format("{}/{:02}.sh", kOwnScripts, index + 1);
-    add_script(plan, path, scripts[index]);
-    // People keep their keys in these places, and do not think of them as part of the environment.
-    if (const auto names = secrets_in(scripts[index]); !names.empty() && selection.keeps(path))
-      plan.findings.push_back(
-          {Code::activation_secret, path, fmt::format("{}", fmt::join(names, ", "))});
-  }
-}
-
 std::vector<ActivationScript> scripts_of(const Plan& plan, const Selection& selection) {
-  std::vector<const Entry*> entries = plan.tree.children(kOwnScripts);
-  if (plan.kind == source::Kind::conda)
-    std::ranges::copy(plan.tree.children(kCondaScripts), std::inserter(entries, entries.begin()));
   std::vector<ActivationScript> scripts;
-  for (const Entry* entry : entries) {
-    if (!entry->path.ends_with(".sh") || !selection.keeps(entry->path)) continue;
-    std::string code = plan.tree.read(entry->path);
-    // conda changes the files that hold the prefix, so their hashes tell nothing.
-    const bool is_from_package =
-        entry->package >= 0 && (entry->placeholder_length > 0 || entry->original_hash == 0 ||
-                                entry->original_hash == short_hash(sha256_of(reader_of(code))));
+  for (auto& [entry, code] : activation_texts(plan)) {
+    const std::string_view directory = parent_of(entry->path);
+    const bool is_run = directory == kOwnScripts ||
+                        (directory == kCondaScripts && plan.kind == source::Kind::conda);
+    const Entry& file = *plan.tree.follow(entry->path);
+    if (!is_run || !entry->path.ends_with(".sh") || !selection.keeps(entry->path) ||
+        !selection.keeps(file.path))
+      continue;
+    const bool is_from_package = is_as_installed(file, code, plan);
     scripts.push_back({entry->path, std::move(code),
-                       entry->content ? "" : plan.tree.source_of(*entry), is_from_package});
+                       file.content ? "" : plan.tree.source_of(*entry), is_from_package});
   }
   return scripts;
 }
 
 /// A script that runs on the node can source only what is there.
-void report_outside_files(const ActivationScript& script, Plan& plan) {
-  for (const std::string_view line :
-       lines(script.is_from_package ? "" : std::string_view(script.code))) {
-    const auto command = words(line);
-    if (command.size() < 2 || !is_one_of(command[0], {".", "source"}) ||
-        contains(line, "CONDA_PREFIX") || contains(line, "VIRTUAL_ENV") ||
-        contains(line, "BASH_SOURCE") || plan.build_prefixes.may_occur_in(line, true))
-      continue;
-    plan.findings.push_back({Code::activation_not_captured, script.path,
-                             fmt::format("it reads {}, which each node must have", command[1])});
+void report_outside_files(const ActivationScript& script, const Selection& selection, Plan& plan) {
+  for (const std::string& file :
+       script.is_from_package ? std::vector<std::string>() : files_sourced_by(script.code)) {
+    if (contains(file, "BASH_SOURCE") || contains(file, "dirname")) continue;
+    std::optional<std::string> inside = plan.build_prefixes.entry_named_by(file);
+    if (contains(file, "CONDA_PREFIX") || contains(file, "VIRTUAL_ENV") ||
+        contains(file, "_envpack_root"))
+      inside = normalize_path(file.substr(file.find('/') + 1));
+    if (!inside) {
+      plan.findings.push_back({Code::activation_not_captured, script.path,
+                               fmt::format("it reads {}, which each node must have", file)});
+    } else if (plan.tree.find(*inside) != nullptr && !selection.keeps(*inside) &&
+               !selection.is_excluded(*inside)) {
+      Finding finding{Code::activation_secret, script.path, "it reads " + *inside};
+      finding.fix = fmt::format("leave that out with --exclude {0}, or pack it with --include {0}",
+                                shell_quote(*inside));
+      plan.findings.push_back(std::move(finding));
+    }
   }
+}
+
+/// PYTHONPATH does what a .pth file does. Spark adds its own directories anyway.
+void report_outside_modules(Plan& plan) {
+  const auto modules = plan.activation.variables.find("PYTHONPATH");
+  if (modules == plan.activation.variables.end()) return;
+  for (const std::string_view element : split(modules->second, ':')) {
+    const std::string path = replace_all(element, Activation::kHome, expand_home("~").string());
+    if (path.starts_with('/') && !name_of(path).starts_with("py4j") &&
+        !name_of(path).starts_with("pyspark") && !is_folder(path + "/pyspark"))
+      plan.findings.push_back({Code::outside_pth, "", "PYTHONPATH names " + path,
+                               is_folder(path) ? Severity::error : Severity::warning});
+  }
+}
+
+/// Whether what an earlier pack worked out still holds.
+bool can_keep_activation(const Plan& plan, const source::Installation& installed,
+                         const Selection& selection) {
+  return installed.earlier_pack &&
+         !(plan.kind == source::Kind::conda && installed.may.run_scripts) &&
+         std::ranges::all_of(activation_texts(plan), [&](const auto& file) {
+           return selection.keeps(file.first->path) && !file.first->content;
+         });
 }
 
 Activation work_out_activation(Plan& plan, const source::Installation& installed,
@@ -124,7 +90,11 @@ Activation work_out_activation(Plan& plan, const source::Installation& installed
   archive::Variables before;
   if (plan.kind == source::Kind::conda) {
     before = conda::declared_variables(
-        plan.tree, [&](const std::string& path) { return selection.keeps(path); }, plan.findings);
+        plan.tree,
+        [&](const std::string& path) {
+          return selection.keeps(path) && selection.keeps(plan.tree.resolve(path).path);
+        },
+        plan.findings);
     before["CONDA_PREFIX"] = root;
   } else if (plan.tree.find("pyvenv.cfg") != nullptr) {
     before["VIRTUAL_ENV"] = root;
@@ -136,8 +106,10 @@ Activation work_out_activation(Plan& plan, const source::Installation& installed
   if (installed.may.run_scripts) {
     captured = capture_scripts(scripts, before, root, plan.findings);
   } else {
-    std::erase_if(scripts,
-                  [](const ActivationScript& script) { return !contains(script.code, "export "); });
+    std::erase_if(scripts, [](const ActivationScript& script) {
+      return !contains(script.code, "export ") && !contains(script.code, "set -a") &&
+             files_sourced_by(script.code).empty();
+    });
     captured.depends_on_node = !scripts.empty();
   }
   Activation activation;
@@ -145,7 +117,7 @@ Activation work_out_activation(Plan& plan, const source::Installation& installed
     captured = {before};
     for (const ActivationScript& script : scripts) {
       activation.scripts.push_back(script.path);
-      report_outside_files(script, plan);
+      report_outside_files(script, selection, plan);
     }
   }
 
@@ -170,13 +142,13 @@ Activation work_out_activation(Plan& plan, const source::Installation& installed
 
 std::string capture_activation(Plan& plan, const source::Installation& installed,
                                const Selection& selection) {
-  if (installed.earlier_pack && !(plan.kind == source::Kind::conda && installed.may.run_scripts)) {
+  if (can_keep_activation(plan, installed, selection)) {
     plan.activation = installed.earlier_pack->activation;
   } else {
-    mend_line_ends(plan);
-    add_own_scripts(plan, installed, selection);
     plan.activation = work_out_activation(plan, installed, selection);
   }
+  if (installed.may.read_outside && !selection.excludes_variable("PYTHONPATH"))
+    report_outside_modules(plan);
   std::string outcome = "sets PATH";
   for (const auto& variable : plan.activation.variables) outcome += ", " + variable.first;
   const std::size_t left = plan.activation.scripts.size();

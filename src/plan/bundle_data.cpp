@@ -98,10 +98,13 @@ bool bundle_first(const Bundling& bundling, const std::string& path,
     plan.bundled.push_back({path, *source});
   }
   const std::string value = fmt::format("{}/{}", archive::Activation::kRoot, path);
-  for (const char* name : variables) plan.activation.defaults[name] = value;
-  // A manifest of format 1 lists these among the others.
-  std::erase_if(plan.activation.variables,
-                [&](const auto& variable) { return variable.second == value; });
+  for (const char* name : variables) {
+    plan.activation.defaults[name] = value;
+    // A manifest of format 1 lists these among the others.
+    const auto listed = plan.activation.variables.find(name);
+    if (listed != plan.activation.variables.end() && listed->second == value)
+      plan.activation.variables.erase(listed);
+  }
   return true;
 }
 

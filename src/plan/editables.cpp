@@ -9,11 +9,13 @@
 #include "plan/passes.hpp"
 #include "python/distribution.hpp"
 #include "python/editable.hpp"
+#include "python/path_file.hpp"
 
 namespace envpack::plan {
 namespace {
 
 using python::EditableModule;
+using python::is_path_line;
 
 Error cannot_embed(std::string_view package, const std::string& cause) {
   return Error(
@@ -37,21 +39,6 @@ std::optional<fs::path> editable_project(std::string_view direct_url) {
   return percent_decode(url.substr(url.starts_with("file://") ? 7 : 0));
 }
 
-bool is_import_line(std::string_view line) {
-  return line.starts_with("import ") || line.starts_with("import\t");
-}
-
-bool is_path_line(std::string_view line) {
-  return !trim(line).empty() && !line.starts_with('#') && !is_import_line(line);
-}
-
-/// The first module that a line of a .pth file imports, if it imports any.
-std::string module_imported_by(std::string_view line) {
-  if (!is_import_line(line)) return {};
-  line = trim(line.substr(line.find_first_of(" \t")));
-  return {line.begin(), std::ranges::find_if_not(line, is_word_character)};
-}
-
 /// A line of a -nspkg.pth file as an ordinary install has it: site-packages replaces the project.
 std::string namespace_line_for_site(std::string_view line) {
   constexpr std::string_view kCall = "os.path.join(";
@@ -62,16 +49,25 @@ std::string namespace_line_for_site(std::string_view line) {
                      line.substr(0, start + kCall.size()), line.substr(end));
 }
 
-bool is_not_code(std::string_view path) {
+/// What editors, checkers and Python itself leave among the sources.
+bool is_litter(std::string_view path) {
   const std::string_view name = name_of(path);
-  return name.starts_with('.') || name == "__pycache__" || name.ends_with(".pyc") ||
-         name.ends_with(".egg-info");
+  return is_one_of(name, {"__pycache__", ".DS_Store", ".git", ".gitattributes", ".gitignore",
+                          ".gitkeep", ".idea", ".ipynb_checkpoints", ".vscode"}) ||
+         (name.starts_with('.') && name.ends_with("_cache")) ||
+         ends_with_any(name, {".egg-info", ".orig", ".pyc", ".rej", ".swo", ".swp", "~"});
+}
+
+/// Such a directory is another Python's site-packages, or what `pip install --target` made.
+bool holds_distributions(const fs::path& directory) {
+  return std::ranges::any_of(list_directory(directory),
+                             [](const std::string& name) { return name.ends_with(".dist-info"); });
 }
 
 class EditableEmbedder {
  public:
-  EditableEmbedder(Plan& plan, std::string site, unsigned threads)
-      : plan_(plan), site_(std::move(site)), threads_(threads) {}
+  EditableEmbedder(Plan& plan, Selection& selection, std::string site, unsigned threads)
+      : plan_(plan), selection_(selection), site_(std::move(site)), threads_(threads) {}
 
   void run() {
     Tree& tree = plan_.tree;
@@ -81,11 +77,17 @@ class EditableEmbedder {
       if (name.ends_with(".egg-link")) embed_egg_link(entry->path);
     }
     if (!embedded_directories_.empty()) embed_develop_scripts();
-    for (const char* name : {"easy-install.pth", "conda.pth"})
-      embed_shared_path_file(join_path(site_, name));
+    for (const Entry* entry : tree.children(site_)) {
+      if (entry->path.ends_with(".pth") && !name_of(entry->path).starts_with('.') &&
+          !edited_.contains(entry->path) && selection_.keeps(entry->path))
+        embed_path_file(*entry);
+    }
     if (dropped_.empty() && added_.empty()) return;
     tree.erase_if([&](const Entry& entry) { return dropped_.contains(entry.path); });
     tree.add(std::move(added_));
+    for (const fs::path& folder : site_folders_)
+      merge_site_directory(folder, folder, site_, threads_, tree);
+    if (!site_folders_.empty()) python::add_distributions(tree, plan_.packages);
   }
 
  private:
@@ -110,6 +112,12 @@ class EditableEmbedder {
     const auto project = editable_project(plan_.tree.read(metadata + "/direct_url.json"));
     if (!project) return;
     const std::string package = python::package_of_metadata(name_of(metadata))->name;
+    if (selection_.excludes_package(package)) {
+      for (const std::string& listed : python::parse_record(plan_.tree.read(metadata + "/RECORD")))
+        edited_.insert(join_path(site_, listed));
+      return;
+    }
+    owner_ = plan_.tree.find(metadata + "/direct_url.json")->package;
     const std::string top_level = plan_.tree.read(metadata + "/top_level.txt");
     const std::vector<std::string> record =
         python::parse_record(plan_.tree.read(metadata + "/RECORD"));
@@ -118,9 +126,10 @@ class EditableEmbedder {
       if (contains(listed, '/') || !listed.ends_with(".pth")) continue;
       edit_lines(join_path(site_, listed), [&](std::string_view line) -> Line {
         if (listed.ends_with("-nspkg.pth")) return namespace_line_for_site(line);
-        const auto found = is_path_line(line)
-                               ? require_modules(directory_of(line), package, top_level)
-                               : take_finder(module_imported_by(line), record, package, *project);
+        const auto found =
+            is_path_line(line)
+                ? require_modules(directory_of(line), package, top_level)
+                : take_finder(python::module_imported_by(line), record, package, *project);
         modules.insert(modules.end(), found.begin(), found.end());
         return found.empty() ? Line(line) : std::nullopt;
       });
@@ -165,7 +174,7 @@ class EditableEmbedder {
         text += fmt::format("{}\n", line);
     }
     for (const Entry& entry : std::span(added_).subspan(first_added)) {
-      if (entry.type != EntryType::directory)
+      if (entry.type != EntryType::directory && selection_.keeps(entry.path))
         text += python::record_line(entry.path.substr(site_.size() + 1));
     }
     replace(path, text);
@@ -179,6 +188,7 @@ class EditableEmbedder {
     if (fields.empty()) throw cannot_embed(package, path + " is empty");
     const fs::path directory = directory_of(fields[0]);
     std::string top_level;
+    owner_ = -1;
     for (const std::string& name : list_directory(directory)) {
       const auto described = python::package_of_metadata(name);
       if (!described ||
@@ -186,6 +196,7 @@ class EditableEmbedder {
           !is_folder(directory / name))
         continue;
       const std::string info = read_file_if_present(directory / name / "PKG-INFO").value_or("");
+      owner_ = static_cast<std::int32_t>(plan_.packages.size());
       plan_.packages.push_back({described->name, python::version_in_metadata(info), "", "pip"});
       top_level = read_file_if_present(directory / name / "top_level.txt").value_or("");
       add(borrow_directory(join_path(site_, name), directory / name, directory, threads_,
@@ -193,9 +204,11 @@ class EditableEmbedder {
     }
     dropped_.insert(path);
     edit_lines(join_path(site_, package + "-nspkg.pth"), namespace_line_for_site);
+    const fs::path project =
+        absolute_path(directory / std::string(fields.size() > 1 ? trim(fields[1]) : "."));
     embedded_directories_.insert(directory);
-    embed(package, require_modules(directory, package, top_level),
-          absolute_path(directory / std::string(fields.size() > 1 ? trim(fields[1]) : ".")));
+    if (selection_.excludes_package(package)) return excluded_projects_.push_back(project.string());
+    embed(package, require_modules(directory, package, top_level), project);
   }
 
   // For each of its `scripts`, `setup.py develop` installs a stub that runs the project's file.
@@ -205,24 +218,49 @@ class EditableEmbedder {
       const std::string stub = File::open(plan_.tree.source_of(*entry)).read_at(0, kLongestStub);
       const std::size_t header = stub.find("\n# EASY-INSTALL-DEV-SCRIPT");
       if (!stub.starts_with("#!") || header == npos) continue;
-      const auto script = read_file_if_present(python::script_of_stub(stub));
+      const fs::path source = python::script_of_stub(stub);
+      if (std::ranges::any_of(excluded_projects_, [&](const std::string& project) {
+            return is_under(source.string(), project);
+          })) {
+        dropped_.insert(entry->path);
+        continue;
+      }
+      const auto script = read_file_if_present(source);
       if (!script) continue;  // It does not run here either.
       const std::size_t body = script->starts_with("#!") ? script->find('\n') + 1 : 0;
       replace(entry->path, stub.substr(0, header + 1) + script->substr(body));
     }
   }
 
-  // `setup.py develop` and `conda develop` each keep one file for all their projects.
-  void embed_shared_path_file(const std::string& path) {
-    edit_lines(path, [&](std::string_view line) -> Line {
+  // `setup.py develop` and `conda develop` each keep one file for all their projects, and people
+  // write others by hand.
+  void embed_path_file(const Entry& file) {
+    if (plan_.is_from_conda(file)) return;
+    owner_ = file.package;
+    edit_lines(file.path, [&](std::string_view line) -> Line {
       if (!is_path_line(line)) return Line(line);
-      const fs::path directory = directory_of(line);
-      if (embedded_directories_.contains(directory)) return std::nullopt;
-      if (!is_folder(directory) || in_prefix(directory)) return Line(line);
-      const std::string package = directory.filename().string();
-      embed(package, require_modules(directory, package, ""), directory);
+      const fs::path path = directory_of(line);
+      if (embedded_directories_.contains(path)) return std::nullopt;
+      if (!real_path(path) || in_prefix(path) || real_path(path) == plan_.tree.root())
+        return Line(line);
+      const std::string name = path.filename().string();
+      if (is_file(path)) {  // A zip or an egg.
+        add({Entry::copy_of(join_path(site_, name), path.string())});
+        return "./" + name;
+      }
+      embed_folder(path);
       return std::nullopt;
     });
+  }
+
+  void embed_folder(const fs::path& folder) {
+    const std::string name = folder.filename().string();
+    if (is_under(expand_home("~/x").string(), folder.string()))
+      throw cannot_embed(name, folder.string() + " holds your whole home directory");
+    std::vector<EditableModule> modules = python::modules_in_folder(folder);
+    if (!holds_distributions(folder)) return embed(name, modules, folder);
+    site_folders_.push_back(folder);
+    report(name, modules);
   }
 
   /// Replaces each line of a file by what `edit` returns. A file with nothing left in it goes.
@@ -236,6 +274,7 @@ class EditableEmbedder {
       if (edited) kept += *edited + "\n";
     }
     if (!changed) return;
+    edited_.insert(path);
     if (trim(kept).empty()) {
       dropped_.insert(path);
     } else {
@@ -246,6 +285,10 @@ class EditableEmbedder {
   void replace(const std::string& path, const std::string& content) {
     added_.push_back(Entry::generated(path, content));
     added_.back().source = (plan_.tree.root() / path).string();
+    if (const Entry* old = plan_.tree.find(path)) {
+      added_.back().package = old->package;
+      added_.back().executable = old->executable;
+    }
   }
 
   static std::vector<EditableModule> require_modules(const fs::path& directory,
@@ -263,7 +306,7 @@ class EditableEmbedder {
 
   void embed(const std::string& package, const std::vector<EditableModule>& modules,
              const fs::path& project) {
-    std::set<std::string> names;
+    const std::size_t first_added = added_.size();
     for (const EditableModule& module : modules) {
       const std::string path = join_path(site_, replace_all(module.name, ".", "/"));
       const fs::path source = real_path(module.source).value_or(module.source);
@@ -272,17 +315,24 @@ class EditableEmbedder {
                                                 module.source.string()));
       }
       if (is_folder(module.source)) {
-        add(borrow_directory(path, module.source, project, threads_, is_not_code));
+        add(borrow_directory(path, module.source, project, threads_, is_litter));
       } else {
         const std::string file = module.source.filename().string();
         add({Entry::copy_of(path + file.substr(std::min(file.find('.'), file.size())),
                             source.string())});
       }
-      names.insert(module.name);
     }
+    screen_project_files(std::span(added_).subspan(first_added), plan_.tree, project, selection_);
     // `pip install -e git+URL` puts its checkout in the environment.
     const std::string checkout = in_prefix(project).value_or("");
     if (checkout.starts_with("src/")) dropped_.insert(checkout.substr(0, checkout.find('/', 4)));
+    report(package, modules);
+  }
+
+  void report(const std::string& package, const std::vector<EditableModule>& modules) {
+    std::set<std::string> names;
+    for (const EditableModule& module : modules) names.insert(module.name);
+    plan_.has_editables = true;
     plan_.findings.push_back(
         {Code::editable_embedded, "", fmt::format("{}: {}", package, fmt::join(names, ", "))});
   }
@@ -290,23 +340,29 @@ class EditableEmbedder {
   /// An entry that is there already is kept, since Python finds it before the editable one.
   void add(std::vector<Entry> entries) {
     for (Entry& entry : entries) {
+      if (entry.type != EntryType::directory) entry.package = owner_;
       if (plan_.tree.find(entry.path) == nullptr) added_.push_back(std::move(entry));
     }
   }
 
   Plan& plan_;
+  Selection& selection_;
   std::string site_;
   unsigned threads_;
   std::set<std::string> dropped_;
   std::vector<Entry> added_;
+  std::int32_t owner_ = -1;  ///< Of what is being added.
+  std::set<std::string> edited_;
   std::set<fs::path> embedded_directories_;
+  std::vector<std::string> excluded_projects_;
+  std::vector<fs::path> site_folders_;
 };
 
 }  // namespace
 
-std::string embed_editables(Plan& plan, unsigned threads) {
+std::string embed_editables(Plan& plan, Selection& selection, unsigned threads) {
   for (const std::string& site : python::site_directories(plan.tree))
-    EditableEmbedder(plan, site, threads).run();
+    EditableEmbedder(plan, selection, site, threads).run();
   return counted(std::ranges::count(plan.findings, Code::editable_embedded, &Finding::code),
                  "package");
 }

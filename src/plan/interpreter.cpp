@@ -7,7 +7,6 @@
 #include "base/text.hpp"
 #include "elf/file.hpp"
 #include "plan/passes.hpp"
-#include "python/bytecode.hpp"
 
 namespace envpack::plan {
 namespace {
@@ -63,23 +62,6 @@ std::string complete_interpreter(Plan& plan) {
   if (plan.tree.find("bin/python") != nullptr) return "bin/python is there";
   plan.tree.add(Entry::symlink("bin/python", relative_path("bin", plan.python.executable)));
   return "added bin/python";
-}
-
-std::string add_missing_bytecode(Plan& plan) {
-  std::vector<Entry> missing;
-  for (const Entry& entry : plan.tree) {
-    const bool importable =
-        is_under(entry.path, plan.python.stdlib) || contains(entry.path, "/site-packages/");
-    if (entry.type != EntryType::file || !entry.path.ends_with(".py") || !importable) continue;
-    std::string path = python::bytecode_path(entry.path, *plan.python.version);
-    const Entry* cache = plan.tree.find(parent_of(path));
-    if (plan.tree.find(path) == nullptr &&
-        (cache == nullptr || cache->type == EntryType::directory))
-      missing.push_back({.path = std::move(path), .to_compile = true});
-  }
-  const std::size_t count = missing.size();
-  plan.tree.add(std::move(missing));
-  return counted(count, "source") + " to compile";
 }
 
 }  // namespace envpack::plan

@@ -21,11 +21,23 @@ std::string resolve_links(Plan& plan, bool may_read_outside);
 std::string find_python(Plan& plan, const source::Installation& installed);
 /// Turns each editable install into an ordinary one: its importable packages join site-packages,
 /// and what pointed at them goes. Throws, naming the package, if its code cannot be told apart.
-std::string embed_editables(Plan& plan, unsigned threads);
+std::string embed_editables(Plan& plan, Selection& selection, unsigned threads);
+/// For `python -m venv .`, which makes a project's files part of the environment.
+std::string screen_own_project(const Plan& plan, Selection& selection);
+/// Notes the requirements that are unmet here too, and reports those that only a package outside
+/// the environment meets.
+std::string check_requirements(Plan& plan, const source::Installation& installed);
+/// Adds pixi's activation tables, and what was added to a venv's script, as scripts of their own.
+/// Takes the excluded variables out of every file of activation.
+std::string take_in_activation(Plan& plan, const source::Installation& installed,
+                               Selection& selection);
 /// Works out what activation does. An excluded file has no part in that.
 std::string capture_activation(Plan& plan, const source::Installation& installed,
                                const Selection& selection);
-/// Drops the output itself, an earlier pack's additions, and paths that repeat a build prefix.
+/// Reports the variables that look like credentials, unless a package or the user vouches for them.
+std::string screen_variables(Plan& plan, const Selection& selection);
+/// Drops the output itself, an earlier pack's additions, and what installers, programs and desktops
+/// have left for their own use.
 std::string drop_leftovers(Plan& plan, const source::Installation& installed,
                            const fs::path& output);
 /// Drops the links that only give Python another name, whose copies would double a zip:
@@ -43,7 +55,9 @@ std::string add_native_runtime(Plan& plan);
 /// leads nowhere, or round in a circle, is reported.
 std::string copy_links(Plan& plan);
 std::string add_parcel_files(Plan& plan, const ParcelOptions& parcel);
-std::string add_missing_bytecode(Plan& plan);
+/// Gives each module one bytecode file, whether or not it has been imported, and drops whatever
+/// else running it has cached. Without `compile`, only what was installed stays.
+std::string complete_bytecode(Plan& plan, const Selection& selection, bool compile);
 /// Adds the manifest, the start-up hook, the activation scripts and conda-unpack.
 std::string add_runtime_files(Plan& plan, const std::string& alias);
 
@@ -55,11 +69,23 @@ std::string fill_in(std::string_view script, std::string_view start, std::string
 /// bin/activate, and the rest of what carries out the plan's activation.
 std::vector<Entry> activation_files(const Plan& plan, const std::string& alias);
 
-/// Whether an entry is envpack's own: a staged output, or what add_runtime_files() makes anew.
+/// Has the selection hold back those files of a project that are, or may be, private.
+void screen_project_files(std::span<const Entry> entries, const Tree& tree, const fs::path& project,
+                          Selection& selection);
+
+/// The files that activation reads, with their text. A link that leaves the environment is not one.
+std::vector<std::pair<const Entry*, std::string>> activation_texts(const Plan& plan);
+/// Whether a file is as its conda package installed it.
+bool is_as_installed(const Entry& entry, std::string_view text, const Plan& plan);
+
+/// Whether add_runtime_files() would make an entry anew.
 bool is_from_earlier_pack(const Entry& entry, const Plan& plan);
 
-/// Adds the base's packages to the venv's own directory, as --system-site-packages shows them. A
-/// distribution or a module that is there already hides a later one as a whole.
+/// Adds another directory's packages to `site`. A distribution or a module that is there already
+/// hides a later one as a whole. For `trusted`, see borrow_directory().
+void merge_site_directory(const fs::path& directory, const fs::path& trusted,
+                          const std::string& site, unsigned threads, Tree& tree);
+/// The same for the base's packages, as --system-site-packages shows them.
 void merge_system_site_packages(const python::Base& base, const std::string& site, unsigned threads,
                                 Tree& tree);
 

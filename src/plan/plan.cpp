@@ -12,7 +12,7 @@ Plan make_plan(const source::Installation& installed, const Options& options, Pr
             .records = installed.records,
             .anchor = options.destination.empty() ? archive::kAnchor : 0,
             .destination = options.destination};
-  Selection selection(options.filters);
+  Selection selection(plan.tree, options);
   const unsigned threads = options.threads;
   const bool is_thin = !options.python_prefix.empty();
   const auto pass = [&](std::string_view name, const auto& run) {
@@ -30,14 +30,18 @@ Plan make_plan(const source::Installation& installed, const Options& options, Pr
        [&] { return resolve_links(plan, installed.may.read_outside && !is_thin); });
   pass("find Python", [&] { return find_python(plan, installed); });
   if (options.embed_editables && installed.may.read_outside)
-    pass("embed editable installs", [&] { return embed_editables(plan, threads); });
+    pass("embed editable installs", [&] { return embed_editables(plan, selection, threads); });
+  if (installed.venv && installed.may.read_outside && real_path(plan.tree.root() / ".git"))
+    pass("screen the project", [&] { return screen_own_project(plan, selection); });
+  pass("check requirements", [&] { return check_requirements(plan, installed); });
+  if (!options.exclude_packages.empty())
+    pass("exclude packages", [&] { return selection.exclude_packages(plan); });
+  pass("take in activation", [&] { return take_in_activation(plan, installed, selection); });
   pass("capture activation", [&] { return capture_activation(plan, installed, selection); });
+  pass("screen variables", [&] { return screen_variables(plan, selection); });
   pass("drop leftovers", [&] { return drop_leftovers(plan, installed, options.output); });
   if (options.copy_links)
     pass("drop needless aliases", [&] { return drop_needless_aliases(plan, installed.base); });
-  if (!options.exclude_packages.empty())
-    pass("exclude packages",
-         [&] { return selection.exclude_packages(plan, options.exclude_packages); });
   if (options.slim) pass("slim", [&] { return selection.slim(plan, threads); });
   if (installed.base)
     pass("bundle system files",
@@ -49,15 +53,21 @@ Plan make_plan(const source::Installation& installed, const Options& options, Pr
   if (options.copy_links) pass("copy links", [&] { return copy_links(plan); });
   if (options.parcel)
     pass("add parcel files", [&] { return add_parcel_files(plan, *options.parcel); });
-  if (options.compile && plan.python.version)
-    pass("add missing bytecode", [&] { return add_missing_bytecode(plan); });
+  if (plan.python.version)
+    pass("complete the bytecode",
+         [&] { return complete_bytecode(plan, selection, options.compile); });
   pass("add runtime files", [&] { return add_runtime_files(plan, options.alias); });
   return plan;
 }
 
 Environment Plan::environment() const {
-  return {std::string(to_string(kind)), platform ? platform->name() : "",
-          python.version ? python.version->text() : "", packages};
+  std::set<std::string> names = script_variables;
+  for (const std::string& name : activation.names()) names.insert(name);
+  return {std::string(to_string(kind)),
+          platform ? platform->name() : "",
+          python.version ? python.version->text() : "",
+          packages,
+          {names.begin(), names.end()}};
 }
 
 relocate::Relocation Plan::relocation() const {

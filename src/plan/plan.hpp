@@ -1,5 +1,7 @@
 #pragma once
 
+#include <set>
+
 #include "base/process.hpp"
 #include "elf/edit.hpp"
 #include "elf/platform.hpp"
@@ -14,7 +16,9 @@ struct Options {
   std::vector<Filter> filters;
   std::vector<std::string> exclude_packages;
   bool slim = false;
-  bool compile = false;
+  bool compile = true;
+  std::vector<std::string> include_variables;
+  std::vector<std::string> exclude_variables;
   bool embed_editables = true;
   bool copy_links = false;
   std::string python_prefix;  ///< Of the nodes' Python, for a thin venv.
@@ -46,6 +50,9 @@ struct Plan {
   std::optional<elf::Platform> platform;
   Python python;
   archive::Activation activation;
+  std::set<std::string> script_variables;  ///< Those that the node's scripts are seen to set.
+  std::vector<std::string> unmet;          ///< See archive::Manifest.
+  bool has_editables = false;
   int anchor = 0;  ///< 0 if there is a destination instead.
   std::string destination;
   std::string runtime;  ///< The path of libenvpack.so. Empty if there is none.
@@ -56,6 +63,11 @@ struct Plan {
   std::vector<Saving> savings;  ///< Without that of debug sections, which only reading tells.
   std::vector<Finding> findings;
 
+  /// Whether a conda package owns it.
+  bool is_from_conda(const Entry& entry) const {
+    return entry.package >= 0 && static_cast<std::size_t>(entry.package) < packages.size() &&
+           packages[entry.package].manager == "conda";
+  }
   Environment environment() const;
   /// It refers to this plan.
   relocate::Relocation relocation() const;

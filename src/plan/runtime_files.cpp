@@ -133,8 +133,9 @@ std::string add_native_runtime(Plan& plan) {
 }
 
 std::string add_runtime_files(Plan& plan, const std::string& alias) {
-  const archive::Manifest manifest{plan.environment(), alias, plan.anchor, plan.destination,
-                                   plan.activation};
+  const archive::Manifest manifest{plan.environment(), alias,           plan.anchor,
+                                   plan.destination,   plan.activation, archive::kManifestFormat,
+                                   plan.unmet};
   std::vector<Entry> files = activation_files(plan, alias);
   files.push_back(
       Entry::generated(std::string(archive::kManifestPath), archive::format_manifest(manifest)));
@@ -150,14 +151,24 @@ std::string add_runtime_files(Plan& plan, const std::string& alias) {
 
 bool is_from_earlier_pack(const Entry& entry, const Plan& plan) {
   const std::string_view name = name_of(entry.path);
-  if (name.starts_with("sitecustomize.") && is_under(entry.path, plan.python.stdlib)) {
-    const auto bytecode = python::parse_bytecode_name(entry.path);
-    const std::string& source = bytecode ? bytecode->source : entry.path;
-    return parent_of(source) == plan.python.stdlib && contains(plan.tree.read(source), kHookModule);
+  const std::string_view parent = parent_of(entry.path);
+  if (parent == archive::kManifestDirectory) {
+    return is_one_of(name, {"activation", "anchors", "digests", "manifest.json", "rewriting",
+                            "roots", "run_scripts.sh"});
   }
-  return name.starts_with(".envpack-") || entry.path == archive::kManifestDirectory ||
-         entry.path == "bin/conda-unpack" || name == archive::kRuntimeName ||
-         name.starts_with(kHookModule) || name.starts_with(kHookStarter);
+  if (name == archive::kRuntimeName) return is_one_of(parent, {"lib", "lib64"});
+  if (name.starts_with(kHookStarter)) {
+    return name_of(parent) == "site-packages" &&
+           is_one_of(name.substr(kHookStarter.size()), {".pth", ".start", "-hook.start"});
+  }
+  if (!name.starts_with(kHookModule) && !name.starts_with("sitecustomize."))
+    return entry.path == "bin/conda-unpack";
+  const auto bytecode = python::parse_bytecode_name(entry.path);
+  const std::string& source = bytecode ? bytecode->source : entry.path;
+  if (name_of(source) == fmt::format("{}.py", kHookModule))
+    return is_one_of(name_of(parent_of(source)), {name_of(plan.python.stdlib), "site-packages"});
+  return source == plan.python.stdlib + "/sitecustomize.py" &&
+         contains(plan.tree.read(source), kHookModule);
 }
 
 }  // namespace envpack::plan

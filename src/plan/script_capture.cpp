@@ -40,12 +40,17 @@ std::set<std::string> words_in(std::string_view code) {
 /// Whether a script asks the machine something, which stand-ins cannot show. What a package's
 /// script asks is nearly always about the environment's own files. A user's could be about
 /// anything.
-bool asks_the_machine(const ActivationScript& script) {
+bool asks_the_machine(const ActivationScript& script, const std::string& root) {
   const std::set<std::string> found = words_in(script.code);
   const auto has_any = [&](std::string_view list) {
     return std::ranges::any_of(
         words(list), [&](std::string_view word) { return found.contains(std::string(word)); });
   };
+  if (std::ranges::any_of(files_sourced_by(script.code), [&](const std::string& file) {
+        return !script.is_from_package ||
+               ((file.starts_with('/') || file.starts_with('~')) && !is_under(file, root));
+      }))
+    return true;
   if (script.is_from_package && !found.contains("export")) return false;
   if (has_any("$EUID $HOSTNAME $PPID $PWD $RANDOM $UID getconf hostname lscpu mktemp nproc whoami"))
     return true;
@@ -54,9 +59,8 @@ bool asks_the_machine(const ActivationScript& script) {
           std::ranges::any_of(lines(script.code), [](std::string_view line) {
             line = trim(line);
             return !line.starts_with('#') &&
-                   (line.starts_with(". ") || line.starts_with('[') || contains(line, "$(") ||
-                    contains(line, "$$") || contains(line, '`') || contains(line, "&&") ||
-                    contains(line, "||"));
+                   (line.starts_with('[') || contains(line, "$(") || contains(line, "$$") ||
+                    contains(line, '`') || contains(line, "&&") || contains(line, "||"));
           }));
 }
 
@@ -171,11 +175,29 @@ Captured run_twice(Scripts scripts, const Variables& before, const fs::path& roo
     }
   });
   Captured captured = compare(runs[0], runs[1], stand_ins);
-  captured.depends_on_node |= !has_probed || std::ranges::any_of(scripts, asks_the_machine);
+  captured.depends_on_node |=
+      !has_probed || std::ranges::any_of(scripts, [&](const ActivationScript& script) {
+        return asks_the_machine(script, root.string());
+      });
   return captured;
 }
 
 }  // namespace
+
+std::vector<std::string> files_sourced_by(std::string_view code) {
+  std::vector<std::string> files;
+  for (const std::string_view line : lines(code)) {
+    const auto command = words(line.substr(0, line.find('#')));
+    for (std::size_t at = 0; at + 1 < command.size(); ++at) {
+      const bool starts_command =
+          at == 0 || ends_with_any(command[at - 1], {";", "&&", "||", "then", "else", "do", "{"});
+      if (!starts_command || !is_one_of(command[at], {".", "source"})) continue;
+      std::erase_if(files.emplace_back(command[at + 1]),
+                    [](char c) { return contains("\"';", c); });
+    }
+  }
+  return files;
+}
 
 Captured capture_scripts(std::vector<ActivationScript>& scripts, const Variables& before,
                          const fs::path& root, std::vector<Finding>& findings) {

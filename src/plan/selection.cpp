@@ -1,10 +1,12 @@
 #include "plan/selection.hpp"
 
 #include <fmt/format.h>
-#include <fnmatch.h>
 #include <algorithm>
 
+#include "base/quote.hpp"
 #include "base/text.hpp"
+#include "python/bytecode.hpp"
+#include "secrets/secrets.hpp"
 
 namespace envpack::plan {
 namespace {
@@ -16,20 +18,32 @@ std::string c_pattern(std::string_view pattern) {
   return replace_all(pattern, "[^", "[[.^.]") + (pattern.ends_with('/') ? "*" : "");
 }
 
-bool holds_passwords(std::string_view path) {
-  return is_one_of(path.substr(0, path.find('/')),
-                   {".condarc", "condarc", "condarc.d", ".mambarc", "pip.conf", ".netrc", ".pypirc",
-                    "uv.toml", ".env"});
+bool matches_any(const std::vector<std::string>& patterns, const std::string& name) {
+  return std::ranges::any_of(patterns, [&](const std::string& pattern) {
+    return matches_pattern(std::string(trim(pattern)), name);
+  });
 }
 
-bool matches_pattern(const std::string& pattern, const std::string& path) {
-  return ::fnmatch(pattern.c_str(), path.c_str(), FNM_NOESCAPE) == 0;
+Finding question_about(const std::string& path, const std::string& reason) {
+  Finding finding{Code::git_ignored, path, reason};
+  finding.fix = fmt::format("leave it out with --exclude {0}, or pack it with --include {0}",
+                            shell_quote(path));
+  return finding;
 }
 
 }  // namespace
 
-Selection::Selection(const std::vector<Filter>& filters) {
-  for (const Filter& filter : filters) rules_.push_back({filter, c_pattern(filter.pattern)});
+Selection::Selection(const Tree& tree, const Options& options) : tree_(tree), options_(options) {
+  for (const Filter& filter : options.filters)
+    rules_.push_back({filter, c_pattern(filter.pattern)});
+}
+
+bool Selection::excludes_variable(const std::string& name) const {
+  return matches_any(options_.exclude_variables, name);
+}
+
+bool Selection::includes_variable(const std::string& name) const {
+  return matches_any(options_.include_variables, name);
 }
 
 std::string Selection::slim(const Plan& plan, unsigned threads) {
@@ -40,7 +54,7 @@ std::optional<Filter::Action> Selection::last_match(const std::string& path,
                                                     bool is_directory) const {
   std::optional<Filter::Action> action;
   for (const Rule& rule : rules_) {
-    if (matches_pattern(rule.pattern, path) ||
+    if (rule.filter.pattern == path || matches_pattern(rule.pattern, path) ||
         (is_directory && matches_pattern(rule.pattern, path + "/"))) {
       rule.has_matched = true;
       action = rule.filter.action;
@@ -49,12 +63,25 @@ std::optional<Filter::Action> Selection::last_match(const std::string& path,
   return action;
 }
 
-// A file that may hold passwords needs this, so that a wildcard for other files cannot bring it in.
-bool Selection::is_included_by_name(std::string_view path) const {
-  return std::ranges::any_of(rules_, [&](const Rule& rule) {
-    return rule.filter.action == Filter::Action::include &&
-           rule.pattern.starts_with(path.substr(0, path.find('/')));
-  });
+std::string_view Selection::private_part(const std::string& path, bool is_installed) const {
+  std::string_view part = withheld_.contains(path) ? path : std::string_view();
+  if (!is_installed && part.empty()) part = secrets::private_part_of(path);
+  if (part.empty()) return {};
+  // It takes the name itself, so that a wildcard for other files cannot bring this one in.
+  const bool is_named =
+      is_asked_for(path) && std::ranges::any_of(rules_, [&](const Rule& rule) {
+        return rule.filter.action == Filter::Action::include &&
+               contains(rule.filter.pattern, name_of(part)) &&
+               (rule.filter.pattern == path || matches_pattern(rule.pattern, path));
+      });
+  return is_named ? "" : part;
+}
+
+// Bytecode that lies beside its source is imported without it.
+bool Selection::has_lost_its_source(const std::string& path) const {
+  const auto bytecode = python::parse_bytecode_name(path);
+  return bytecode && bytecode->tag.empty() && tree_.find(bytecode->source) != nullptr &&
+         !keeps(bytecode->source);
 }
 
 std::string_view Selection::saving_for(const std::string& path) const {
@@ -64,7 +91,11 @@ std::string_view Selection::saving_for(const std::string& path) const {
 
 bool Selection::keeps(const std::string& path) const {
   const auto action = last_match(path);
-  return action ? action == Filter::Action::include : saving_for(path).empty();
+  if (action ? action == Filter::Action::exclude
+             : !saving_for(path).empty() || questioned_.contains(path))
+    return false;
+  const Entry* entry = tree_.find(path);
+  return private_part(path, entry != nullptr && entry->package >= 0).empty();
 }
 
 bool Selection::decide(Entry& entry, Plan& plan) const {
@@ -78,10 +109,16 @@ bool Selection::decide(Entry& entry, Plan& plan) const {
     return false;
   }
   if (slimmer_) entry.strip_debug = !action;
-  if (holds_passwords(entry.path) && !is_included_by_name(entry.path)) {
-    plan.findings.push_back({Code::settings_left_out, entry.path});
+  if (const auto part = private_part(entry.path, entry.package >= 0); !part.empty()) {
+    if (plan.findings.empty() || plan.findings.back().path != part)
+      plan.findings.push_back({Code::settings_left_out, std::string(part)});
     return false;
   }
+  if (const auto reason = questioned_.find(entry.path); !action && reason != questioned_.end()) {
+    plan.findings.push_back(question_about(entry.path, reason->second));
+    return false;
+  }
+  if (!action && has_lost_its_source(entry.path)) return false;
   if (entry.type == EntryType::special) {
     plan.findings.push_back({Code::special_file_skipped, entry.path});
     return false;

@@ -23,14 +23,23 @@ class Slimmer {
   bool has_cmake_;
 };
 
-/// Decides which entries are packed. Its three passes run in the order given here, and only the
+/// Decides what is packed. Its three passes run in the order given here, and only the
 /// last takes anything out of the tree.
 class Selection {
  public:
-  explicit Selection(const std::vector<Filter>& filters);
+  /// Both arguments must outlive it.
+  Selection(const Tree& tree, const Options& options);
 
-  /// Takes these packages off the plan's list, and notes their files.
-  std::string exclude_packages(Plan& plan, std::span<const std::string> names);
+  /// Leaves out a file of a project unless --include names it, as for a file of credentials.
+  void withhold(const std::string& path) { withheld_.insert(path); }
+  /// Makes a file an error unless a filter says what to do with it.
+  void question(const std::string& path, const std::string& reason) { questioned_[path] = reason; }
+  /// Takes every variable of a script for a credential.
+  void distrust(const std::string& script) { distrusted_.insert(script); }
+  bool is_distrusted(const std::string& script) const { return distrusted_.contains(script); }
+
+  /// Takes the excluded packages off the plan's list, and notes their files.
+  std::string exclude_packages(Plan& plan);
   /// Works out which files a running job does not read.
   std::string slim(const Plan& plan, unsigned threads);
   /// Leaves in the tree only what is to be packed, and throws if any of that cannot be read.
@@ -39,6 +48,16 @@ class Selection {
 
   /// Whether apply() will keep this file or link, as far as the user's options go.
   bool keeps(const std::string& path) const;
+  /// Whether the last filter that matches is an --include.
+  bool is_asked_for(const std::string& path) const {
+    return last_match(path) == Filter::Action::include;
+  }
+  bool is_excluded(const std::string& path) const {
+    return last_match(path) == Filter::Action::exclude;
+  }
+  bool excludes_package(std::string_view name) const;
+  bool excludes_variable(const std::string& name) const;
+  bool includes_variable(const std::string& name) const;
 
  private:
   struct Rule {
@@ -52,11 +71,18 @@ class Selection {
                                            bool is_directory = false) const;
   /// The saving that a file counts towards, such as "headers". Empty for one that stays.
   std::string_view saving_for(const std::string& path) const;
-  bool is_included_by_name(std::string_view path) const;
+  /// The start of a path that is left out as private. Empty if none is.
+  std::string_view private_part(const std::string& path, bool is_installed) const;
+  bool has_lost_its_source(const std::string& path) const;
   bool decide(Entry& entry, Plan& plan) const;
   void report(Plan& plan, std::vector<std::string> missing) const;
 
+  const Tree& tree_;
+  const Options& options_;
   std::vector<Rule> rules_;
+  std::set<std::string> withheld_;
+  std::map<std::string, std::string> questioned_;
+  std::set<std::string> distrusted_;
   std::set<std::string> package_files_;
   std::optional<Slimmer> slimmer_;
 };

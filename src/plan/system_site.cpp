@@ -91,23 +91,27 @@ bool is_hidden(std::string_view path, const fs::path& directory, const std::stri
 
 }  // namespace
 
+void merge_site_directory(const fs::path& directory, const fs::path& trusted,
+                          const std::string& site, unsigned threads, Tree& tree) {
+  const auto superseded = superseded_paths(directory, site, tree);
+  Tree more;
+  more.add(borrow_directory(site, directory, trusted, threads, [&](std::string_view path) {
+    return superseded.contains(path) || is_hidden(path, directory, site, tree);
+  }));
+  // What is left of a superseded package would still import, as an empty namespace package.
+  more.erase_if([&](const Entry& entry) {
+    return entry.type == EntryType::directory &&
+           std::ranges::all_of(more.under(entry.path), [](const Entry& below) {
+             return below.type == EntryType::directory || contains(below.path, "/__pycache__/");
+           });
+  });
+  tree.add({more.begin(), more.end()});
+}
+
 void merge_system_site_packages(const python::Base& base, const std::string& site, unsigned threads,
                                 Tree& tree) {
-  for (const fs::path& directory : base_site_directories(base)) {
-    const auto superseded = superseded_paths(directory, site, tree);
-    Tree more;
-    more.add(borrow_directory(site, directory, base.prefix, threads, [&](std::string_view path) {
-      return superseded.contains(path) || is_hidden(path, directory, site, tree);
-    }));
-    // What is left of a superseded package would still import, as an empty namespace package.
-    more.erase_if([&](const Entry& entry) {
-      return entry.type == EntryType::directory &&
-             std::ranges::all_of(more.under(entry.path), [](const Entry& below) {
-               return below.type == EntryType::directory || contains(below.path, "/__pycache__/");
-             });
-    });
-    tree.add({more.begin(), more.end()});
-  }
+  for (const fs::path& directory : base_site_directories(base))
+    merge_site_directory(directory, base.prefix, site, threads, tree);
 }
 
 }  // namespace envpack::plan

@@ -51,7 +51,7 @@ bool BytecodeHeader::matches_time(std::int64_t source_time, std::uint64_t source
 
 bool BytecodeHeader::accepts(std::string_view source, std::int64_t source_time) const {
   if (uses_time()) return matches_time(source_time, source.size());
-  return (bytes_[4] & kCheckSource) == 0 || bytes_.ends_with(hash_of(source));
+  return bytes_.ends_with(hash_of(source));
 }
 
 std::string BytecodeHeader::restamped(std::string_view source, std::int64_t archive_time) const {

@@ -25,7 +25,7 @@ class BytecodeHeader {
   bool uses_time() const;
 
   bool matches_time(std::int64_t source_time, std::uint64_t source_size) const;
-  /// Whether Python would use the code with this source file.
+  /// Whether it says that the code is that of this source file.
   bool accepts(std::string_view source, std::int64_t source_time) const;
   /// A header for the same code that stays valid in an archive: a checked hash, which outlives
   /// the unpackers that drop times, or before Python 3.7 the archive's time.

@@ -10,34 +10,36 @@
 
 namespace envpack::python {
 
-/// Compiles source with the environment's own Python, which writes nothing. Any thread may call it.
+/// Compiles source with the environment's own Python, and caches the results by their content. Any
+/// thread may call it.
 class Compiler {
  public:
   /// Starts `interpreter` at once, so that it is ready when it is first needed. With no arguments,
   /// nothing is run or compiled.
   explicit Compiler(const Command& interpreter);
 
+  /// Whether that Python runs here.
+  bool can_run() { return !identity().empty(); }
   /// The magic number and a blank rest of the header, then the code. Nothing if the source has an
   /// error, or if Python cannot be run.
-  std::optional<std::string> compile(std::string_view source, std::string_view file_name,
+  std::optional<std::string> compile(std::string_view source, const std::string& file_name,
                                      int optimization);
 
-  /// Why Python could not be run, if it was needed and could not.
-  std::optional<std::string> failure() const;
+  /// Why Python could not be run, if it was needed and could not. For when no thread is calling.
+  const std::optional<std::string>& failure() const { return failure_; }
 
  private:
-  struct Server {
-    explicit Server(const Command& command) : process(command) {}
-    Process process;
-    std::string magic;
-  };
-
-  std::unique_ptr<Server> take_server();
+  /// Its magic number, then its version. Empty if it cannot be run.
+  const std::string& identity();
+  /// The code, which is empty for a source with an error. Nothing if the source crashes Python.
+  std::optional<std::string> ask(const std::string& request);
 
   Command command_;
-  mutable std::mutex mutex_;
-  std::vector<std::unique_ptr<Server>> idle_;
+  std::once_flag identified_;
+  std::string identity_;
   std::optional<std::string> failure_;
+  std::mutex mutex_;
+  std::vector<std::unique_ptr<Process>> idle_;
 };
 
 }  // namespace envpack::python

@@ -6,6 +6,32 @@
 #include "python/version.hpp"
 
 namespace envpack::python {
+namespace {
+
+std::vector<std::string> paths_of_distribution(const Tree& tree, const std::string& metadata) {
+  const std::string_view site = parent_of(metadata);
+  std::vector<std::string> paths;
+  const auto add = [&](std::string_view base, std::string_view listed) {
+    paths.push_back(normalize_path(join_path(base, listed)).value_or(""));
+  };
+  const auto add_all_of = [&](const std::string& path) {
+    if (tree.under(path).empty()) paths.push_back(path);
+    for (const Entry& entry : tree.under(path)) paths.push_back(entry.path);
+  };
+  for (const std::string& listed : parse_record(tree.read(metadata + "/RECORD"))) add(site, listed);
+  const std::string installed = tree.read(metadata + "/installed-files.txt");
+  for (const std::string_view listed : lines(installed)) add(metadata, listed);
+  // Debian removes the list. A directory without __init__.py may be shared with other packages.
+  const std::string names = paths.empty() ? tree.read(metadata + "/top_level.txt") : "";
+  for (const std::string_view name : words(without_bom(names))) {
+    const std::string path = join_path(site, name);
+    add_all_of(tree.find(path + "/__init__.py") != nullptr ? path : path + ".py");
+  }
+  add_all_of(metadata);
+  return paths;
+}
+
+}  // namespace
 
 std::optional<Package> package_of_metadata(std::string_view name) {
   if (!name.ends_with(".dist-info") && !name.ends_with(".egg-info")) return std::nullopt;
@@ -23,16 +49,17 @@ std::string normalize_name(std::string_view name) {
   return result;
 }
 
+std::string path_in_record_line(std::string_view line) {
+  if (!line.starts_with('"')) return std::string(trim(line.substr(0, line.find(','))));
+  std::size_t end = line.find('"', 1);
+  while (end != npos && line.substr(end).starts_with("\"\"")) end = line.find('"', end + 2);
+  return replace_all(line.substr(1, end - 1), "\"\"", "\"");
+}
+
 std::vector<std::string> parse_record(std::string_view text) {
   std::vector<std::string> paths;
   for (const std::string_view line : lines(text)) {
-    if (line.starts_with('"')) {
-      std::size_t end = line.find('"', 1);
-      while (end != npos && line.substr(end).starts_with("\"\"")) end = line.find('"', end + 2);
-      paths.push_back(replace_all(line.substr(1, end - 1), "\"\"", "\""));
-    } else if (!trim(line).empty()) {
-      paths.emplace_back(trim(line.substr(0, line.find(','))));
-    }
+    if (!trim(line).empty()) paths.push_back(path_in_record_line(line));
   }
   return paths;
 }
@@ -72,15 +99,9 @@ void add_distributions(Tree& tree, std::vector<Package>& packages) {
         continue;
       const auto index = static_cast<std::int32_t>(packages.size());
       packages.push_back(*package);
-      const auto claim = [&](const std::string& base, const std::string& listed) {
-        Entry* entry = tree.find(normalize_path(join_path(base, listed)).value_or(""));
-        if (entry != nullptr) entry->package = index;
-      };
-      for (const std::string& listed : parse_record(tree.read(metadata->path + "/RECORD")))
-        claim(site, listed);
-      const std::string installed = tree.read(metadata->path + "/installed-files.txt");
-      for (const std::string_view listed : lines(installed))
-        claim(metadata->path, std::string(listed));
+      for (const std::string& path : paths_of_distribution(tree, metadata->path)) {
+        if (Entry* entry = tree.find(path)) tree.add_owner(*entry, index);
+      }
     }
   }
 }

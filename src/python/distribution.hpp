@@ -19,6 +19,8 @@ std::string normalize_name(std::string_view name);
 /// The paths that a RECORD lists, from the directory that holds the .dist-info.
 std::vector<std::string> parse_record(std::string_view text);
 
+std::string path_in_record_line(std::string_view line);
+
 /// A line of a RECORD for a file whose hash is not given.
 std::string record_line(std::string_view path);
 

@@ -27,6 +27,16 @@ bool holds_code(const fs::path& directory, int depth = 6) {
   });
 }
 
+/// What a project keeps beside its code.
+bool is_tooling(std::string_view name) {
+  return is_one_of(name, {"test", "tests", "testing", "doc", "docs", "examples", "scripts",
+                          "benchmarks", "build", "conftest", "noxfile", "setup"});
+}
+
+bool is_environment(const fs::path& directory) {
+  return is_file(directory / "pyvenv.cfg") || is_folder(directory / "conda-meta");
+}
+
 /// Everything importable in a directory whose name passes the test.
 template <typename Test>
 std::vector<EditableModule> importable_in(const fs::path& directory, Test wanted) {
@@ -34,7 +44,8 @@ std::vector<EditableModule> importable_in(const fs::path& directory, Test wanted
   for (const std::string& name : list_directory(directory)) {
     const std::string module = name.substr(0, name.find('.'));
     if (wanted(module) &&
-        (is_module_file(name) || (is_module_name(name) && holds_code(directory / name)))) {
+        (is_module_file(name) || (is_module_name(name) && !is_environment(directory / name) &&
+                                  holds_code(directory / name)))) {
       modules.push_back({module, directory / name});
     }
   }
@@ -83,6 +94,12 @@ fs::path script_of_stub(std::string_view python_source) {
   return {};
 }
 
+std::vector<EditableModule> modules_in_folder(const fs::path& directory) {
+  const bool is_project = is_project_root(directory);
+  return importable_in(directory,
+                       [&](const std::string& name) { return !is_project || !is_tooling(name); });
+}
+
 std::vector<EditableModule> modules_on_path(const fs::path& directory,
                                             std::string_view distribution,
                                             std::string_view top_level) {
@@ -95,7 +112,9 @@ std::vector<EditableModule> modules_on_path(const fs::path& directory,
     return importable_in(directory, [](const std::string&) { return true; });
   const Pyproject project = read_pyproject(directory / "pyproject.toml");
   auto declared = importable_in(directory, [&](const std::string& name) {
-    return std::ranges::count(project.packages, name) > 0;
+    return std::ranges::any_of(project.packages, [&](const std::string& pattern) {
+      return pattern == name || (matches_pattern(pattern, name) && !is_tooling(name));
+    });
   });
   if (!declared.empty()) return declared;
 
@@ -103,9 +122,7 @@ std::vector<EditableModule> modules_on_path(const fs::path& directory,
     return normalize_name(name) == normalize_name(distribution);
   });
   auto packages = importable_in(directory, [&](const std::string& name) {
-    return is_file(directory / name / "__init__.py") &&
-           !is_one_of(name, {"test", "tests", "testing", "doc", "docs", "examples", "scripts",
-                             "benchmarks"});
+    return is_file(directory / name / "__init__.py") && !is_tooling(name);
   });
   // Left to itself, pdm-backend takes every package; the others take the project's namesake.
   if (project.backend == "pdm.backend" && !packages.empty()) return packages;

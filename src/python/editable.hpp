@@ -29,9 +29,13 @@ std::vector<EditableModule> modules_on_path(const fs::path& directory,
                                             std::string_view distribution,
                                             std::string_view top_level);
 
+/// What a directory offers that is on sys.path through no distribution.
+std::vector<EditableModule> modules_in_folder(const fs::path& directory);
+
 struct Pyproject {
   std::string backend;
-  /// The top-level names that it lists for the wheel. Only setuptools records these on installing.
+  /// Shell patterns for the top-level names that it, or hatch.toml, lists for the wheel. Only
+  /// setuptools records these on installing.
   std::vector<std::string> packages;
 };
 

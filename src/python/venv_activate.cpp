@@ -31,21 +31,24 @@ bool is_from_creator(std::string_view line, std::string_view name) {
 
 std::string edits_to_activate(std::string_view script, std::vector<Finding>& findings) {
   const std::vector<std::string_view> all = lines(script);
-  const auto last = std::find_if(all.rbegin(), all.rend(), [](std::string_view line) {
-    return trim(line).starts_with("hash -r");
+  bool is_in_function = false;
+  const auto follow_functions = [&](std::string_view line) {
+    if (!line.empty() && !contains(" \t#", line[0])) is_in_function = trim(line).ends_with('{');
+  };
+  const auto last = std::ranges::find_if(all, [&](std::string_view line) {
+    follow_functions(line);
+    return !is_in_function && trim(line).starts_with("hash -r");
   });
-  if (last == all.rend()) return {};
-  auto added = last.base();
+  if (last == all.end()) return {};
+  auto added = last + 1;
   if (last->starts_with(' ') && added != all.end() && trim(*added) == "fi") ++added;
 
   std::string edits;
-  bool is_in_function = false;
   for (auto line = all.begin(); line != all.end(); ++line) {
     const std::string_view name = variable_of(*line);
     const bool is_indented = line->starts_with(' ') || line->starts_with('\t');
     const bool sets_own = !name.empty() && !is_from_creator(*line, name);
-    if (!is_indented && !line->empty() && !line->starts_with('#'))
-      is_in_function = trim(*line).ends_with('{');
+    follow_functions(*line);
     if (line >= added ||
         (!is_indented && (sets_own || line->starts_with("source ") || line->starts_with(". ")))) {
       edits += std::string(*line) + "\n";

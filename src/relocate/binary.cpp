@@ -1,7 +1,8 @@
 // Compiled code reaches its strings by offset, so no later byte may move. Repeated slashes mean
 // nothing in a path, which makes them safe padding; NULs would end up inside C++ strings, whose
 // length is compiled in. A string may grow only into the NULs that conda left behind it when it
-// replaced its long placeholder.
+// replaced its long placeholder. Such a string is written as conda would have written it for the
+// new path, without padding, so that nothing shows how long the build prefix was.
 #include "relocate/binary.hpp"
 
 #include <fmt/format.h>
@@ -102,30 +103,34 @@ Rewrite BinaryRelocator::rewrite(const Window& window) const {
 void BinaryRelocator::rewrite_string(const Window& window, std::vector<Match> matches,
                                      std::size_t string_end, Rewrite& rewrite) const {
   const std::size_t start = matches.front().offset;
-  archive::AnchorSpan span{window.offset + start};
-  std::string text;
-  std::size_t copied = start;
   std::size_t left_by_conda = 0;
   for (Match& match : matches) {
     const std::size_t next = &match == &matches.back() ? string_end : (&match + 1)->offset;
     include_old_padding(window.bytes.substr(0, next), match);
-    const std::string path = padded(relocation_.replacement, match.length);
+    left_by_conda += file_.placeholder_length - std::min(file_.placeholder_length, match.length);
+  }
+  const std::string_view after = window.bytes.substr(string_end, kSlackReach);
+  const std::size_t nuls = std::min(after.find_first_not_of('\0'), after.size());
+  const std::size_t slack = std::min(left_by_conda, nuls == 0 ? 0 : nuls - 1);
+  const bool may_shrink = was_shortened_by_conda(left_by_conda, nuls);
+
+  archive::AnchorSpan span{window.offset + start};
+  std::string text;
+  std::size_t copied = start;
+  for (const Match& match : matches) {
+    const std::string path = padded(relocation_.replacement, may_shrink ? 0 : match.length);
     text += window.bytes.substr(copied, match.offset - copied);
     span.sites.push_back({text.size(), path.size()});
     text += path;
     copied = match.end();
-    left_by_conda += file_.placeholder_length - std::min(file_.placeholder_length, match.length);
   }
   text += window.bytes.substr(copied, string_end - copied);
-
-  const std::string_view after = window.bytes.substr(string_end, kSlackReach);
-  const std::size_t nuls = std::min(after.find_first_not_of('\0'), after.size());
-  const std::size_t slack = std::min(left_by_conda, nuls == 0 ? 0 : nuls - 1);
   span.length = text.size();
   span.capacity = string_end - start + slack;
   if (span.length > span.capacity) {
     return handle_unfit(window, matches, matches.front().length + slack / matches.size(), rewrite);
   }
+  text.resize(std::max(text.size(), string_end - start), '\0');
   rewrite.patches.push_back({span.offset, text.size(), text});
   if (relocation_.mode == Relocation::Mode::anchor && span.offset >= window.begin &&
       span.offset < window.end) {
@@ -136,7 +141,11 @@ void BinaryRelocator::rewrite_string(const Window& window, std::vector<Match> ma
 void BinaryRelocator::handle_unfit(const Window& window, std::span<const Match> matches,
                                    std::size_t room, Rewrite& rewrite) const {
   const std::uint64_t offset = window.offset + matches.front().offset;
-  if (loaded_size_ != 0 && offset >= loaded_size_) {  // Only a debugger reads this.
+  const std::string_view text = window.bytes.substr(matches.front().offset, kStringReach);
+  // Only a debugger reads the first kind. The second is a source file's name, in an assertion.
+  if ((loaded_size_ != 0 && offset >= loaded_size_) ||
+      ends_with_any(text.substr(0, text.find('\0')),
+                    {".c", ".cc", ".cpp", ".h", ".hpp", ".pxd", ".pyx", ".rs"})) {
     for (const Match& match : matches) {
       rewrite.patches.push_back(
           {window.offset + match.offset, match.length, padded(".", match.length)});

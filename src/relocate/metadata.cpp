@@ -7,58 +7,28 @@
 #include "base/entry_path.hpp"
 #include "base/json.hpp"
 #include "base/text.hpp"
+#include "python/distribution.hpp"
+#include "secrets/secrets.hpp"
 
 namespace envpack::relocate {
 namespace {
 
-constexpr std::string_view kUrlEnd = " \t\r\n\"";
-
-/// Passes each URL of a text, from just after its "://", through `edit`.
-template <typename Edit>
-std::string edit_urls(std::string_view text, std::string_view start, Edit edit) {
+/// A local channel, wheel or project lies among the builder's own directories.
+std::string without_local_paths(std::string_view text) {
+  constexpr std::string_view kStart = "file://";
   std::string result;
-  for (std::size_t at = text.find(start); at != npos; at = text.find(start)) {
-    result += text.substr(0, at + start.size());
-    text.remove_prefix(at + start.size());
-    const std::string_view url = text.substr(0, text.find_first_of(kUrlEnd));
-    result += edit(url);
-    text.remove_prefix(url.size());
+  for (std::size_t at = text.find(kStart); at != npos; at = text.find(kStart)) {
+    result += text.substr(0, at + kStart.size());
+    text.remove_prefix(at + kStart.size());
+    const std::string_view path = text.substr(0, text.find_first_of(" \t\r\n\""));
+    result.append("/local/").append(name_of(path));
+    text.remove_prefix(path.size());
   }
   return result.append(text);
 }
 
-std::string without_secrets(std::string_view url) {
-  // A password may hold an unescaped "/" or "@", so it ends at the last "@". In a URL with no
-  // password, an "@" after the host names a git revision.
-  const std::string_view first = url.substr(0, url.find('/'));
-  const std::size_t colon = first.find(':');
-  const bool has_password = colon != npos && !parse_integer(first.substr(colon + 1));
-  const std::size_t at = has_password ? url.rfind('@') : first.rfind('@');
-  std::string result(at == npos || url.substr(0, at) == "git" ? url : url.substr(at + 1));
-  result.resize(std::min(result.find('?'), result.size()));
-  // Anaconda's form: host/t/TOKEN/channel.
-  if (const std::size_t token = result.find("/t/"); token != npos) {
-    result.erase(token, result.find('/', token + 3) - token);
-  }
-  return result;
-}
-
-/// A local channel, wheel or project lies among the builder's own directories.
-std::string without_local_paths(std::string_view text) {
-  return edit_urls(text, "file://",
-                   [](std::string_view path) { return "/local/" + std::string(name_of(path)); });
-}
-
 std::string scrub_text(std::string_view text) {
-  return without_local_paths(without_credentials(text));
-}
-
-std::string scrub_history(std::string_view text) {
-  std::string kept;
-  for (const std::string_view line : lines(text)) {
-    if (!line.starts_with("# cmd:")) kept += scrub_text(line) + "\n";
-  }
-  return kept;
+  return without_local_paths(secrets::without_credentials(text));
 }
 
 /// A value as compact JSON, with `edit` applied to each string in it that holds a URL.
@@ -81,6 +51,45 @@ bool lists_files(std::string_view key) {
   return key == "files" || key == "paths_data";
 }
 
+/// One item of a record's paths_data. A file that holds the prefix has a hash and a size of its own
+/// in each install. That its two hashes differ is kept: micromamba records nothing else of it.
+std::string scrub_listed_file(const simdjson::dom::element& item) {
+  simdjson::dom::object fields;
+  std::string_view shipped;
+  std::string_view installed;
+  std::string_view type;
+  // pixi gives the script that it writes for an entry point a hash as if it had been shipped.
+  const bool was_shipped =
+      item["sha256"].get(shipped) == simdjson::SUCCESS &&
+      !(item["path_type"].get(type) == simdjson::SUCCESS && type.ends_with("entry_point"));
+  const bool has_own_hash = item["sha256_in_prefix"].get(installed) == simdjson::SUCCESS;
+  if (item.get(fields) != simdjson::SUCCESS ||
+      (was_shipped && (!has_own_hash || shipped == installed)))
+    return simdjson::minify(item);
+  std::string json;
+  for (const auto [key, value] : fields) {
+    if (key == "size_in_bytes" || (key.starts_with("sha256") && !was_shipped)) continue;
+    json += fmt::format(
+        "{}{}:{}", json.empty() ? "" : ",", nlohmann::json(key).dump(),
+        key == "sha256_in_prefix" ? '"' + std::string(64, '0') + '"' : simdjson::minify(value));
+  }
+  return "{" + json + "}";
+}
+
+std::string scrub_paths_data(const simdjson::dom::element& data) {
+  simdjson::dom::array items;
+  if (data["paths"].get(items) != simdjson::SUCCESS) return simdjson::minify(data);
+  std::string json = R"({"paths_version":1,"paths":[)";
+  for (const auto item : items)
+    json.append(json.ends_with('[') ? "" : ",").append(scrub_listed_file(item));
+  return json + "]}";
+}
+
+/// A script names the prefix, and the other two name the place that was installed from.
+bool differs_between_installs(std::string_view listed) {
+  return listed.starts_with("../") || ends_with_any(listed, {".pth", "-info/direct_url.json"});
+}
+
 }  // namespace
 
 bool is_install_metadata(std::string_view path) {
@@ -88,16 +97,19 @@ bool is_install_metadata(std::string_view path) {
          (path.ends_with(".json") && parent_of(path) == "conda-meta");
 }
 
-std::string without_credentials(std::string_view text) {
-  return edit_urls(text, "://", without_secrets);
+bool is_installer_note(std::string_view path) {
+  return ends_with_any(path, {".dist-info/uv_cache.json", ".dist-info/uv_build.json"});
 }
 
 bool has_credentials(std::string_view path, std::string_view text) {
-  if (without_credentials(text) == text) return false;
+  if (!secrets::has_credential_url(text)) return false;
   if (!path.ends_with(".json")) return true;
+  const auto blank_if_secret = [](std::string_view value) {
+    return std::string(secrets::has_credential_url(value) ? "" : value);
+  };
   try {  // An escape, as in "https://host\nname@example.org", can look like a password.
     for (const auto [key, value] : parse_json_object(text, path)) {
-      if (!lists_files(key) && edit_json(value, without_credentials) != simdjson::minify(value))
+      if (!lists_files(key) && edit_json(value, blank_if_secret) != simdjson::minify(value))
         return true;
     }
     return false;
@@ -106,21 +118,41 @@ bool has_credentials(std::string_view path, std::string_view text) {
   }
 }
 
+// conda needs its history to exist, and then takes what is installed for what was asked for.
 std::string scrub_metadata(std::string_view path, std::string_view text) {
-  return path.ends_with(".json") ? scrub_metadata(parse_json_object(text, path))
-                                 : scrub_history(text);
+  return path.ends_with(".json") ? scrub_metadata(parse_json_object(text, path)) : "";
 }
 
 std::string scrub_metadata(const simdjson::dom::object& record) {
+  const bool is_from_folder = record["dir_info"].error() == simdjson::SUCCESS;
   std::string kept;
   for (const auto [key, value] : record) {
-    const bool about_builder = is_one_of(key, {"auth", "token", "link", "extracted_package_dir",
-                                               "package_tarball_full_path", "installed_by"});
+    const bool about_builder = is_one_of(
+        key, {"auth", "token", "link", "extracted_package_dir", "package_tarball_full_path",
+              "installed_by", "requested_spec", "requested_specs"});
     if (about_builder || !std::ranges::all_of(key, is_word_character)) continue;
     kept += fmt::format("{}\"{}\":", kept.empty() ? "" : ",\n", key);
-    kept += lists_files(key) ? simdjson::minify(value) : edit_json(value, scrub_text);
+    kept += key == "paths_data"              ? scrub_paths_data(value)
+            : key == "files"                 ? simdjson::minify(value)
+            : key == "url" && is_from_folder ? R"("file:///local")"
+                                             : edit_json(value, scrub_text);
   }
   return "{" + kept + "}\n";
+}
+
+std::string scrub_file_list(std::string_view text) {
+  std::string kept;
+  bool has_changed = false;
+  for (const std::string_view line : lines(text)) {
+    const std::string path = python::path_in_record_line(line);
+    if (is_installer_note(path) || (differs_between_installs(path) && !line.ends_with(",,"))) {
+      if (!is_installer_note(path)) kept += python::record_line(path);
+      has_changed = true;
+    } else {
+      kept.append(line).append("\n");
+    }
+  }
+  return has_changed ? kept : std::string(text);
 }
 
 }  // namespace envpack::relocate

@@ -17,10 +17,4 @@ Rewrite relocate_file(std::string_view bytes, const FileTraits& file, const Relo
 std::optional<Rewrite> relocate_large_text(const ReadAt& read, std::uint64_t size,
                                            const FileTraits& file, const Relocation& relocation);
 
-enum class MarshalStrings { file_names, all };
-
-/// Relocates strings inside a .pyc file. Nothing if the file cannot be followed to its end.
-std::optional<std::vector<Patch>> rewrite_marshal(std::string_view pyc, MarshalStrings which,
-                                                  const Relocation& relocation);
-
 }  // namespace envpack::relocate

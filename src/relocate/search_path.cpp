@@ -39,17 +39,18 @@ std::string relative_search_path(std::string_view search_path, std::string_view 
 
 std::optional<Patch> patch_search_path(const elf::String& original, const ReadAt& read,
                                        const FileTraits& file, const PrefixMatcher& prefixes) {
-  if (auto padded = pad_in_place(original.text, file.path, prefixes)) {
-    return Patch{original.offset, original.text.size(), std::move(*padded)};
-  }
-  if (!file.conda_relocated()) return std::nullopt;
-  // Conda has moved the end of this string already, and left NULs where its placeholder was.
+  const std::size_t length = original.text.size();
+  const std::string after = read(original.offset + length, file.placeholder_length);
+  const std::size_t nuls = std::min(after.find_first_not_of('\0'), after.size());
   std::string brief = relative_search_path(original.text, file.path, prefixes);
-  brief.resize(std::max(brief.size(), original.text.size()), '\0');
-  const std::size_t growth = brief.size() - original.text.size();
-  const std::string after = read(original.offset + original.text.size(), growth + 1);
-  if (after != std::string(growth + 1, '\0') || growth >= file.placeholder_length)
-    return std::nullopt;
+  brief.resize(std::max(brief.size(), length), '\0');
+  // Where conda has moved the end of this string already, nothing can still share it.
+  const bool fits = brief.size() < length + nuls;
+  if (!fits || !was_shortened_by_conda(file.placeholder_length, nuls)) {
+    if (auto padded = pad_in_place(original.text, file.path, prefixes))
+      return Patch{original.offset, length, std::move(*padded)};
+  }
+  if (!fits) return std::nullopt;
   return Patch{original.offset, brief.size(), brief};
 }
 

@@ -9,6 +9,12 @@
 
 namespace envpack::relocate {
 
+/// Whether the NULs after a string show that conda has moved its end, where it would have `left`
+/// that many. A file that has been rebuilt since has few. The placeholder's length may be a guess.
+constexpr bool was_shortened_by_conda(std::size_t left, std::size_t nuls) {
+  return left > 0 && nuls > std::min<std::size_t>(left, 16);
+}
+
 /// An RPATH with its directories in the prefix named from $ORIGIN, as briefly as can be.
 std::string relative_search_path(std::string_view search_path, std::string_view path,
                                  const PrefixMatcher& prefixes);

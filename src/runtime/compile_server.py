@@ -1,8 +1,9 @@
 """Compiles source for envpack, in the environment's own Python.
 
-It first sends its magic number. A request is three little-endian 32-bit numbers (optimisation
-level, length of the file name, length of the source), then the name and the source. The reply is
-a length, then that much marshalled code. A length of 0 means that the source does not compile.
+Each message that it sends is a little-endian 32-bit length, then that many bytes. The first holds
+its magic number and its version. A request is three such numbers (optimisation level, length of
+the file name, length of the source), then the name and the source. The reply is the marshalled
+code, which is empty if the source does not compile.
 """
 
 import marshal
@@ -24,6 +25,7 @@ def receive(size):
 
 def send(data):
     # type: (bytes) -> None
+    data = struct.pack("<I", len(data)) + data
     while data:
         data = data[os.write(1, data) :]
 
@@ -40,19 +42,14 @@ def serve_one():
         reply = marshal.dumps(code)
     except Exception:
         reply = b""
-    send(struct.pack("<I", len(reply)) + reply)
+    send(reply)
 
 
 if sys.version_info[0] == 2:
-    send(__import__("imp").get_magic())
+    magic = __import__("imp").get_magic()
 else:
-    send(sys.modules["_frozen_importlib_external"].MAGIC_NUMBER)
+    magic = sys.modules["_frozen_importlib_external"].MAGIC_NUMBER
+send(magic + sys.version.encode())
 
-# What marshal writes depends on reference counts, and so on what was compiled before. A fresh
-# child for each request keeps the bytes independent of the order.
 while True:
-    if os.fork() == 0:
-        serve_one()
-        os._exit(0)
-    if os.wait()[1] != 0:
-        break
+    serve_one()

@@ -31,6 +31,7 @@ def start():
         hide_defaults()
         replace_anchors()
         put_venv_first()
+        date_sources_by_arrival()
     except Exception as error:
         if sys.stderr:
             sys.stderr.write("envpack: cannot start %r: %s\n" % (__file__, error))
@@ -116,3 +117,22 @@ def put_venv_first():
         os.environ["PATH"] = ":".join([first] + [path for path in rest if path != first])
         if "VIRTUAL_ENV" in os.environ:
             os.environ["VIRTUAL_ENV"] = sys.prefix
+
+
+def date_sources_by_arrival():
+    # type: () -> None
+    """Bytecode that Python writes lasts while its source keeps its time and size. All packed files
+    have one time, so that would outlast a newer archive that is unpacked over this one.
+    """
+    if sys.version_info < (3, 7):  # There the archive's own bytecode goes by that time.
+        return
+    loader = sys.modules["_frozen_importlib_external"].SourceFileLoader
+    packed = os.stat(__file__).st_mtime
+
+    def path_stats(self, path):
+        # type: (Any, str) -> Any
+        status = os.stat(path)
+        time = status.st_ctime_ns if status.st_mtime == packed else status.st_mtime
+        return {"mtime": time, "size": status.st_size}
+
+    loader.path_stats = path_stats

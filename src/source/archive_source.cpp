@@ -34,7 +34,7 @@ class ArchiveSource : public Source {
  public:
   ArchiveSource(const Request& request, archive::Reader& reader, Progress& progress)
       : request_(request),
-        unpacked_(request.scratch_directory / "source"),
+        unpacked_(StagedDirectory::scratch_in(request.scratch_directory)),
         top_(fs::canonical(unpacked_.path())),
         root_(absolute_path(top_ / archive::extract(reader, top_, progress).root)),
         placeholders_(archive::replace_placeholders(root_, kStandInPrefix)) {}

@@ -6,10 +6,21 @@
 namespace envpack::source {
 namespace {
 
-/// What a base environment holds beside itself, and an installer's notes on where it stands.
-bool is_installer_state(std::string_view path) {
-  return is_one_of(path, {"pkgs", "envs", "conda-bld", ".conda_lock", "conda-meta/pixi",
-                          "conda-meta/pixi_env_prefix"});
+bool is_base_environment(const fs::path& prefix) {
+  return is_folder(prefix / "condabin") || is_file(prefix / "pkgs/urls.txt") ||
+         is_folder(prefix / "pkgs/cache") || is_file(prefix / "envs/.conda_envs_dir_test");
+}
+
+/// What a base environment holds beside itself, and an installer's notes on where and when it ran.
+Skip installer_state_in(const fs::path& prefix) {
+  return [prefix, is_base = is_base_environment(prefix)](std::string_view path) {
+    if (is_one_of(path, {"pkgs", "envs", "conda-bld"})) return is_base;
+    if (parent_of(path) == "envs") return is_folder(prefix / std::string(path) / "conda-meta");
+    return path.starts_with("conda-meta/.") ||
+           is_one_of(path, {".conda_lock", ".messages.txt", "conda-meta/created_at",
+                            "conda-meta/initial-state.explicit.txt", "conda-meta/last_modified",
+                            "conda-meta/pixi", "conda-meta/pixi_env_prefix"});
+  };
 }
 
 Kind kind_of(const fs::path& prefix, const fs::path& shown) {
@@ -71,7 +82,7 @@ std::vector<std::string> mark_owners(const std::vector<conda::Record>& records, 
         if (entry == nullptr && !path.ends_with(".pyc")) missing.push_back(path);
       }
       if (entry == nullptr) continue;
-      entry->package = static_cast<std::int32_t>(&record - records.data());
+      tree.add_owner(*entry, static_cast<std::int32_t>(&record - records.data()));
       entry->placeholder_length = std::max(entry->placeholder_length, listed.placeholder_length);
       entry->original_hash = listed.original_hash;
     }
@@ -94,7 +105,8 @@ Installation scan(const fs::path& directory, std::vector<std::string> build_pref
   }
   Installation found{.kind = kind, .tree = Tree(directory), .may = may};
   Tree& tree = found.tree;
-  tree.add(walk(directory, request.threads, kind == Kind::conda ? is_installer_state : Skip()));
+  tree.add(walk(directory, request.threads,
+                kind == Kind::conda ? installer_state_in(directory) : Skip()));
   if (!may.read_outside) refuse_linked_metadata(tree, request.location);
 
   if (kind == Kind::conda) {

@@ -34,7 +34,7 @@ void check_anchors(RuleContext& context) {
     const auto& elf = content_of(node).elf;
     if (!elf || elf->needs(archive::kRuntimeName)) continue;
     const std::string path(tree.in_root(node.path));
-    if (elf->platform.name() != context.result.requirements.platform || contains(path, "/sysroot/"))
+    if (elf->platform.name() != context.result.requirements.platform || elf::is_in_sysroot(path))
       continue;
     const bool is_static = elf->needed.empty();
     const bool is_library = !is_static && !elf->is_program(path);

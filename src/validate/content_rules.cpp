@@ -3,6 +3,7 @@
 #include <map>
 
 #include "base/text.hpp"
+#include "python/path_file.hpp"
 #include "validate/rules.hpp"
 
 namespace envpack::validation {
@@ -12,14 +13,15 @@ using cluster::Unpacker;
 using enum Severity;
 
 constexpr CodeInfo kContentCodes[] = {
+    {Code::apple_double, "apple-double", error,
+     "macOS has put a file's attributes into another, whose name starts with '._'. Python and "
+     "conda read such a file as they do the real one.",
+     "UnicodeDecodeError, or Fatal Python error: init_import_site", kRepair},
     {Code::conda_placeholder, "conda-placeholder", warning,
      "Files hold conda's placeholder where their prefix should be. conda-unpack would replace it, "
      "but no cluster runs that.",
      "CERTIFICATE_VERIFY_FAILED, ZoneInfoNotFoundError, or another missing file", kRepair},
-    {Code::credentials, "credentials", warning,
-     "A URL holds a password or a token, which every node and every reader of the archive would "
-     "get.",
-     "", "revoke it, then: envpack pack -p ARCHIVE -o fixed.tar.gz", true},
+
     {Code::crlf_shebang, "crlf-shebang", warning,
      "A script's first line ends in a carriage return, which becomes part of the interpreter's "
      "name.",
@@ -31,9 +33,12 @@ constexpr CodeInfo kContentCodes[] = {
      "error=40, Too many levels of symbolic links", "remove or correct the link"},
     {Code::link_outside, "link-outside", warning,
      "A link leads out of the environment. Its target is not in the archive.",
-     "No such file or directory", "replace the link with a copy, or --exclude it"},
+     "No such file or directory",
+     "replace the link with a copy, or --exclude it; if every node has its target, --ignore "
+     "link-outside"},
     {Code::outside_pth, "outside-pth", warning,
-     "A .pth file adds a directory that is not in the archive, as an editable install does.",
+     "A .pth file or PYTHONPATH adds a directory that is not in the archive, as an editable "
+     "install does.",
      "ModuleNotFoundError", "install the package in the environment, and pack that with envpack"},
     {Code::outside_shebang, "outside-shebang", warning,
      "A script starts an interpreter that is not in the archive.", kNoFile,
@@ -79,13 +84,21 @@ void check_script(RuleContext& context, const Node& script) {
 void check_path_file(RuleContext& context, const Node& file) {
   const std::string& destination = context.result.requirements.destination;
   for (const std::string_view line : lines(content_of(file).text)) {
-    if (line.starts_with('#') || line.starts_with("import") ||
-        (!destination.empty() && is_under(line, destination)))
-      continue;
-    if (line.starts_with('/') || !normalize_path(join_path(parent_of(file.path), trim(line)))) {
-      context.report({Code::outside_pth, std::string(file.path), std::string(trim(line))});
+    for (const std::string& path : python::paths_added_by(line)) {
+      const bool is_anchored =
+          context.tree.manifest() &&
+          is_under(path + "/", archive::anchor_path(context.tree.manifest()->anchor));
+      if (is_anchored || (!destination.empty() && is_under(path, destination))) continue;
+      if (path.starts_with('/') || !normalize_path(join_path(parent_of(file.path), path)))
+        context.report({Code::outside_pth, std::string(file.path), path});
     }
   }
+}
+
+void check_apple_double(RuleContext& context, const Node& file) {
+  const bool is_read = name_of(parent_of(file.path)).ends_with("-packages") &&
+                       ends_with_any(file.path, {".pth", ".start"});
+  if (is_read) context.report({Code::apple_double, std::string(file.path)});
 }
 
 /// What a path left in this file is known to break.
@@ -177,8 +190,11 @@ void check_content(RuleContext& context) {
     if (node.type() == EntryType::symlink) check_link(context, node);
     if (content.shebang && relocate::is_in_program_directory(context.tree.in_root(node.path)))
       check_script(context, node);
-    if (!content.text.empty() && node.path.ends_with(".pth")) check_path_file(context, node);
-    if (content.has_credentials) context.report({Code::credentials, std::string(node.path)});
+    if (!content.text.empty() && node.path.ends_with(".pth") &&
+        !name_of(node.path).starts_with("._"))
+      check_path_file(context, node);
+    if (name_of(node.path).starts_with("._") && node.type() == EntryType::file)
+      check_apple_double(context, node);
   }
   if (!context.tree.manifest()) check_leftover_paths(context);
   check_bytecode(context);

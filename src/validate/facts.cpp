@@ -4,6 +4,7 @@
 #include "archive/manifest.hpp"
 #include "base/entry_path.hpp"
 #include "base/text.hpp"
+#include "python/dependencies.hpp"
 #include "python/layout.hpp"
 #include "relocate/metadata.hpp"
 
@@ -18,7 +19,9 @@ std::string_view last_two(std::string_view path) {
 
 bool is_kept_as_text(std::string_view path) {
   const std::string_view tail = last_two(path);
-  return name_of(path) == "pyvenv.cfg" ||
+  return name_of(path) == "pyvenv.cfg" || tail == "conda-meta/state" ||
+         python::lists_requirements(path) ||
+         is_one_of(name_of(parent_of(path)), {"activate.d", "deactivate.d", "env_vars.d"}) ||
          is_one_of(tail, {archive::kManifestPath, archive::kDigestsPath, archive::kAnchorsPath}) ||
          (path.ends_with(".pth") && name_of(parent_of(path)).ends_with("-packages"));
 }
@@ -29,8 +32,9 @@ bool is_wanted_record(std::string_view path, FileLists lists) {
 
 bool may_hold_credentials(std::string_view path) {
   return relocate::is_install_metadata(last_two(path)) ||
-         is_one_of(name_of(path),
-                   {".condarc", "condarc", ".mambarc", "pip.conf", "uv.toml", ".pypirc"});
+         is_one_of(name_of(path), {".condarc", "condarc", ".mambarc", "pip.conf", "uv.toml",
+                                   ".pypirc", ".git-credentials", ".npmrc", ".env"}) ||
+         last_two(path) == ".git/config";
 }
 
 std::string_view foreign_system_of(std::string_view path, std::string_view head) {
@@ -44,8 +48,8 @@ void keep_paths_of_interest(conda::Record& record) {
   std::erase_if(record.paths, [](const conda::Record::Path& listed) {
     return listed.placeholder_length == 0 && !contains(name_of(listed.path), ".so") &&
            !relocate::is_in_program_directory(listed.path) &&
-           !listed.path.ends_with("-info/METADATA") && !listed.path.ends_with("PKG-INFO") &&
-           !listed.path.ends_with(".egg-info");
+           !listed.path.starts_with("etc/conda/") && !listed.path.ends_with("-info/METADATA") &&
+           !listed.path.ends_with("PKG-INFO") && !listed.path.ends_with(".egg-info");
   });
   record.paths.shrink_to_fit();
 }
@@ -63,6 +67,7 @@ void read_whole_file(std::string_view path, std::string text, FileLists lists,
       facts.record.reset();  // No job reads it.
     }
   }
+  if (python::lists_requirements(path)) text = python::requirements_in(path, text);
   if (is_kept_as_text(path) || is_wanted_record(path, lists)) facts.text = std::move(text);
 }
 

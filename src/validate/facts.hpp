@@ -21,7 +21,7 @@ struct ContentFacts {
   std::string_view foreign_system;  ///< "macOS" or "Windows", for a binary of one of those.
   std::optional<relocate::Shebang> shebang;
   bool shebang_has_carriage_return = false;
-  std::string text;  ///< Of a small file of settings or metadata.
+  std::string text;  ///< Of a small file of settings or metadata, or a package's requirements.
   std::optional<conda::Record> record;
   std::string sysconfig_prefix;
   bool has_credentials = false;

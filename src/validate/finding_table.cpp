@@ -21,20 +21,17 @@ constexpr CodeInfo kOtherCodes[] = {
     {Code::activation_not_captured, "activation-not-captured", warning,
      "The variables that an activation script exports are not set in the archive.", "",
      "repair the script, or set the variables with spark.executorEnv.NAME"},
-    {Code::activation_secret, "activation-secret", error,
-     "A venv's bin/activate or pixi's activation sets what looks like a credential. Anyone who can "
-     "read the archive could read it.",
-     "",
-     "move it out of there, leave out all such lines with --exclude 'etc/envpack/*', or pack them "
-     "with --ignore activation-secret"},
+
     {Code::bytecode_left_out, "bytecode-left-out", note,
      "Bytecode that was already stale on disk was left out. Each worker compiles those modules "
      "when it imports them.",
-     "", "pack with --compile"},
+     "",
+     "pack without --no-compile, on a machine that can run the environment; for an archive, add "
+     "--compile"},
     {Code::bytecode_not_compiled, "bytecode-not-compiled", note,
-     "The environment's Python was not run, so files that envpack added or rewrote have no "
-     "bytecode. Each worker compiles them when it imports them.",
-     "", "pack on a machine that can run the environment"},
+     "The environment's Python was not run, so some modules have no bytecode. Each worker compiles "
+     "them when it imports them.",
+     "", "pack on a machine that can run the environment; for an archive, add --compile"},
     {Code::editable_embedded, "editable-embedded", note,
      "An editable install was packed as ordinary code: these packages, and nothing else of its "
      "project.",
@@ -42,6 +39,10 @@ constexpr CodeInfo kOtherCodes[] = {
     {Code::files_missing, "files-missing", warning,
      "Files that a package installed are no longer on disk. The environment is packed as it is.",
      "", "reinstall the package if the job needs them, or pass --ignore-missing-files"},
+    {Code::git_ignored, "git-ignored", error,
+     "git ignores a file of an editable package. It may be a secret, or something that the job "
+     "needs.",
+     "", "leave it out with --exclude PATH, or pack it with --include PATH"},
     {Code::import_failed, "import-failed", error,
      "A module could not be imported from the unpacked archive.", "ImportError",
      "install it in the environment, or mend what it needs"},
@@ -62,21 +63,27 @@ constexpr CodeInfo kOtherCodes[] = {
     {Code::not_relocated, "not-relocated", warning,
      "A file names the build prefix in a way that cannot be rewritten safely. It is packed as it "
      "is.",
-     "No such file or directory", "make the file use a relative path, or --exclude it"},
-    {Code::package_needed, "package-needed", warning,
-     "A package was left out that another one needs.", "ImportError", "leave out both, or neither"},
+     "No such file or directory",
+     "make the file use a relative path, or --exclude it; if the job does not use that path, "
+     "--ignore not-relocated"},
+
     {Code::package_shadowed, "package-shadowed", note,
      "The cluster puts its own copy of this package first, so every executor would download and "
      "unpack this one for nothing.",
      "", "pass that flag, unless the driver runs from this archive without spark-submit"},
     {Code::pattern_unmatched, "pattern-unmatched", warning, "A pattern matched no file.", "",
      "patterns match whole paths from the root, as in 'share/doc/*' or '*.a'"},
+    {Code::requirement_outside, "requirement-outside", error,
+     "A package needs another that this machine has only outside the environment. No node has it.",
+     "ModuleNotFoundError",
+     "install it in the environment, with PYTHONNOUSERSITE=1 set and PYTHONPATH unset"},
     {Code::run_failed, "run-failed", error,
      "The archive's Python did not start, or did not finish, on this machine.", "the same message",
      "see the message; a noexec TMPDIR or another CPU also causes this here"},
     {Code::settings_left_out, "settings-left-out", note,
-     "A settings file that often holds passwords was left out.", "",
-     "name it in --include if the job needs it"},
+     "Version-control data, a file that often holds passwords, or a project's stray file was left "
+     "out.",
+     "", "name it in --include if the job needs it"},
     {Code::shebang_repaired, "shebang-repaired", note,
      "A script named an interpreter of another environment. It now uses the archive's own.", "",
      ""},

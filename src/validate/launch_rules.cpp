@@ -82,9 +82,10 @@ std::string directory_name(const RuleContext& context) {
   return context.result.alias;
 }
 
-std::string job_path(const RuleContext& context, std::string_view path) {
+std::string advise_path(RuleContext& context, std::string_view path) {
   const std::string directory = directory_name(context);
-  return fmt::format("./{}/{}", directory.empty() ? "ALIAS" : directory, path);
+  context.advised_python = fmt::format("./{}/{}", directory.empty() ? "ALIAS" : directory, path);
+  return "the path that would work is " + context.advised_python;
 }
 
 /// The path in the archive that the job names. Nothing, and a finding, if it names none.
@@ -102,8 +103,7 @@ std::optional<std::string> path_that_job_starts(RuleContext& context) {
       (directory.empty() || path.substr(0, slash) == directory))
     return path.substr(slash + 1);
   context.report(
-      {Code::wrong_alias, std::string(given),
-       "the path that would work is " + job_path(context, found.empty() ? "bin/python" : found)});
+      {Code::wrong_alias, std::string(given), found.empty() ? "" : advise_path(context, found)});
   return std::nullopt;
 }
 
@@ -121,7 +121,7 @@ void report_missing_interpreter(RuleContext& context) {
   if (found.empty()) return context.report({Code::no_interpreter, context.started});
   const bool nested = parent_of(found) != parent_of(context.started);
   context.report({nested ? Code::wrong_nesting : Code::interpreter_name, context.started,
-                  "the path that would work is " + job_path(context, found)});
+                  advise_path(context, found)});
 }
 
 /// Whether a cluster leaves this file or directory with the mode that the archive gives it.

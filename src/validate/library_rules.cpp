@@ -27,16 +27,9 @@ constexpr CodeInfo kLibraryCodes[] = {
      "A file needs a shared library that it cannot find in the archive, and that nodes do not "
      "usually have.",
      "cannot open shared object file: No such file or directory",
-     "install the library, then pack with envpack, which bundles what a venv needs"},
+     "install the library in the environment, and pack that with envpack; if every node has it, "
+     "--ignore missing-library"},
 };
-
-/// Those that manylinux wheels and conda packages may take from the system.
-bool is_usual_on_nodes(std::string_view name) {
-  return is_one_of(name, {"libgcc_s.so.1", "libstdc++.so.6", "libatomic.so.1", "libz.so.1",
-                          "libexpat.so.1", "libcrypt.so.1", "libX11.so.6", "libXext.so.6",
-                          "libXrender.so.1", "libICE.so.6", "libSM.so.6", "libGL.so.1",
-                          "libglib-2.0.so.0", "libgobject-2.0.so.0", "libgthread-2.0.so.0"});
-}
 
 /// The oldest libstdc++ among the distributions with at least this glibc.
 std::string_view glibcxx_beside(const ReleaseNumber& glibc) {
@@ -85,8 +78,7 @@ class LibraryCheck {
   void run() {
     if (context_.executable != nullptr) check(*context_.executable, {}, true);
     for (const Node& node : tree_.nodes()) {
-      // A compiler's sysroot is linked against, never loaded.
-      if (!contains(node.path, "/sysroot/")) check(node, interpreter_directories_, false);
+      if (!elf::is_in_sysroot(node.path)) check(node, interpreter_directories_, false);
     }
     requirements_.libraries.assign(from_node_.begin(), from_node_.end());
   }
@@ -162,7 +154,7 @@ class LibraryCheck {
       }
       // A package may load its own copy first, from a place that only its code knows.
       if (!path.empty() || (!at_start && names_in_archive_.contains(name))) continue;
-      if (is_usual_on_nodes(name)) {
+      if (elf::is_usual_on_nodes(name)) {
         from_node_.insert(name);
       } else {
         missing.push_back(name);

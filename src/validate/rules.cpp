@@ -13,6 +13,10 @@ namespace {
 std::optional<Severity> severity_if_deliberate(const Finding& finding, const RuleContext& context) {
   const cluster::Description& cluster = context.job.cluster;
   if (finding.code == Code::python_unsupported && cluster.spark.empty()) return Severity::warning;
+  // The format was asked for, and some cluster takes it.
+  if (!finding.clusters.empty() && context.facts.format != Format::tar_gz &&
+      finding.code != Code::not_executable && finding.code != Code::directory_not_searchable)
+    return Severity::warning;
   if (cluster.is_named) return std::nullopt;
   const bool ours = context.tree.manifest().has_value();
   switch (finding.code) {
@@ -26,6 +30,25 @@ std::optional<Severity> severity_if_deliberate(const Finding& finding, const Rul
   }
 }
 
+/// Another path is good advice only if the job would then start.
+void check_advice(RuleContext& context) {
+  cluster::Description advised = context.job.cluster;
+  advised.python = context.advised_python;
+  const Job job{advised, std::string(split(advised.python, '/')[1])};
+  RuleContext trial{context.facts, context.tree, job, context.result};
+  trial.result.findings.clear();
+  for (const RuleSet* rules : {&kLaunchRules, &kLibraryRules, &kUnpackRules}) rules->check(trial);
+  std::erase_if(trial.result.findings,
+                [](const Finding& finding) { return finding.severity != Severity::error; });
+  if (trial.result.findings.empty()) return;
+  Finding& finding = context.result.findings.front();
+  finding.detail = "its Python is " + context.result.interpreter;
+  finding.fix = kRepair;
+  // These come before any milder case of the same code, which waive_and_merge() then drops.
+  context.result.findings.insert(context.result.findings.begin() + 1, trial.result.findings.begin(),
+                                 trial.result.findings.end());
+}
+
 }  // namespace
 
 void RuleContext::report_where(const std::function<bool(const cluster::Cluster&)>& is_hit,
@@ -36,9 +59,8 @@ void RuleContext::report_where(const std::function<bool(const cluster::Cluster&)
   }
   if (hit.empty()) return;
   if (hit.size() < job.cluster.clusters.size()) {
-    finding.severity = std::min(finding.severity, Severity::warning);
-    finding.detail +=
-        fmt::format("{}on {}", finding.detail.empty() ? "" : "; ", fmt::join(hit, ", "));
+    finding.clusters = fmt::format("{}", fmt::join(hit, ", "));
+    finding.detail += fmt::format("{}on {}", finding.detail.empty() ? "" : "; ", finding.clusters);
   }
   report(std::move(finding));
 }
@@ -64,6 +86,7 @@ void waive_and_merge(std::vector<Finding>& findings, const cluster::Description&
     return std::ranges::count(cluster.ignore, finding.code) > 0 ||
            !seen.emplace(finding.code, finding.path.empty() ? finding.detail : finding.path).second;
   });
+  std::ranges::stable_sort(findings, std::greater<>(), &Finding::severity);
 }
 
 ValidateResult apply_rules(const Facts& facts, const Job& job) {
@@ -79,6 +102,7 @@ ValidateResult apply_rules(const Facts& facts, const Job& job) {
 
   if (facts.damage.empty()) {
     for (const RuleSet* rules : kRuleSets) rules->check(context);
+    if (!context.advised_python.empty()) check_advice(context);
   } else {
     // Whatever seems to be missing may lie in the part that could not be read.
     context.report({Code::corrupt_stream, "", facts.damage});

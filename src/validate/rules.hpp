@@ -31,10 +31,11 @@ struct RuleContext {
   const Node* executable = nullptr;
   /// The executable, the libraries that it loads, and the links that lead to them.
   std::set<const Node*> needed_to_start;
+  /// The path that the job should name instead, if the last launch finding gives one.
+  std::string advised_python;
 
   void report(Finding finding) { result.findings.push_back(std::move(finding)); }
-  /// Reports it unless it is harmless on every cluster. Where only some are hit, it names them and
-  /// is at most a warning.
+  /// Reports it unless it is harmless on every cluster. Where only some are hit, it names them.
   void report_where(const std::function<bool(const cluster::Cluster&)>& is_hit, Finding finding);
   void report_where(cluster::Unpacker::Trait trait, Finding finding);
 
@@ -57,8 +58,11 @@ extern const RuleSet kAnchorRules;
 extern const RuleSet kUnpackRules;
 extern const RuleSet kVersionRules;
 extern const RuleSet kContentRules;
-inline constexpr const RuleSet* kRuleSets[] = {&kLaunchRules, &kLibraryRules, &kAnchorRules,
-                                               &kUnpackRules, &kVersionRules, &kContentRules};
+extern const RuleSet kPackageRules;
+extern const RuleSet kSecretRules;
+inline constexpr const RuleSet* kRuleSets[] = {&kLaunchRules,  &kLibraryRules, &kAnchorRules,
+                                               &kUnpackRules,  &kVersionRules, &kContentRules,
+                                               &kPackageRules, &kSecretRules};
 
 // For their rows.
 inline constexpr std::string_view kNoFile = "error=2, No such file or directory";
@@ -67,7 +71,11 @@ inline constexpr std::string_view kRepair = "envpack pack -p ARCHIVE -o fixed.ta
 
 ValidateResult apply_rules(const Facts& facts, const Job& job);
 
-/// Removes the waived findings, and those that repeat another's code and path.
+/// The finding for a file of activation that sets these, with the option for each answer.
+Finding secret_variables(const std::string& path, const std::set<std::string>& names);
+
+/// Removes the waived findings, and those that repeat another's code and path. Puts the gravest
+/// first, and otherwise keeps the order of the rules, which follow a job from its start.
 void waive_and_merge(std::vector<Finding>& findings, const cluster::Description& cluster);
 
 /// Unpacks an archive into a temporary directory as the cluster would, and starts its Python there.

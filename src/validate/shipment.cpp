@@ -13,6 +13,10 @@ std::string location_of(const std::string& archive, const std::string& uri) {
   if (uri.empty()) return absolute_path(archive).string();
   if (contains(uri, '#'))
     throw UsageError("cannot use " + uri, "it holds a #", "give the alias as ARCHIVE#alias");
+  if (lowercase(uri).starts_with("local:")) {
+    throw UsageError("cannot use " + uri, "Spark neither distributes nor unpacks a local: archive",
+                     "leave out --uri, or use file: for a file system that every node has");
+  }
   if (uri.ends_with('/')) return uri + std::string(name_of(archive));
   if (format_of_file_name(uri) != format_of_file_name(archive)) {
     throw UsageError("cannot use " + uri, "a cluster picks the unpacker by the suffix",
@@ -23,7 +27,7 @@ std::string location_of(const std::string& archive, const std::string& uri) {
 
 /// Empty if the user gave a version, or nothing.
 std::string named_driver_python(const std::string& given) {
-  if (contains(given, '/')) return absolute_path(given).string();
+  if (contains(given, '/')) return absolute_path(expand_home(given)).string();
   return find_program(given, environment_variable("PATH")).value_or("").string();
 }
 

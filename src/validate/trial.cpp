@@ -72,7 +72,7 @@ std::vector<Finding> findings_of_trial(const Finished& finished, const std::stri
 
 std::vector<Finding> run_trial(const ValidateOptions& options, const cluster::Description& cluster,
                                const ValidateResult& judged, Progress& progress) {
-  const StagedDirectory scratch(fs::temp_directory_path() / "envpack");
+  const auto scratch = StagedDirectory::scratch_in(fs::temp_directory_path());
   const fs::path root = scratch.path() / "cache";
   const fs::path container = scratch.path() / "container";
   fs::create_directory(root);

@@ -26,6 +26,9 @@ constexpr CodeInfo kUnpackCodes[] = {
     {Code::duplicate_entry, "duplicate-entry", warning,
      "Two entries have one name. Most unpackers keep the later; Flink refuses such a zip.",
      "on Flink, IOException: Create file failed", kRepair},
+    {Code::file_added, "file-added", error,
+     "A file was added to the archive after envpack packed it.", "",
+     "fetch the archive again, or accept the file with: envpack pack -p ARCHIVE -o fixed.tar.gz"},
     {Code::foreign_owner, "foreign-owner", warning,
      "Entries belong to a user other than root. tar fails on those when it runs as root without "
      "CAP_CHOWN, as in a hardened container.",
@@ -60,6 +63,10 @@ constexpr CodeInfo kUnpackCodes[] = {
      "tar or Java refuses the entry, or obeys it", "do not use this archive", true},
     {Code::unsafe_setuid, "unsafe-setuid", error, "The archive holds a setuid or setgid program.",
      "", "do not use this archive", true},
+    {Code::zip_backslashes, "zip-backslashes", error,
+     "The zip has backslashes between the names of a path, as some Windows programs write. Java "
+     "takes them for part of one file's name.",
+     kNoFile, kRepair},
     {Code::zip_empty_directory, "zip-empty-directory", note,
      "Spark and YARN drop the empty directories of a zip.", "", ""},
     {Code::zip_non_ascii_name, "zip-non-ascii-name", warning,
@@ -122,6 +129,13 @@ void check_suffix(RuleContext& context) {
   const Facts& facts = context.facts;
   context.report_where(Unpacker::takes_no_archives,
                        {Code::spark_takes_no_archives, "", "Spark " + context.job.cluster.spark});
+  if (context.is_unpacked() && !facts.file_name.empty()
+          ? !ends_with_any(facts.file_name, {".tar.gz", ".tgz", ".zip"})
+          : facts.format == Format::tar) {
+    context.report_where(Unpacker::takes_only_zip_and_gzip,
+                         {Code::format_not_unpacked, facts.file_name,
+                          "dask-yarn takes only .tar.gz, .tgz and .zip", error, "ValueError"});
+  }
   if (context.is_unpacked() || facts.format == Format::directory) return;
   if (const auto named = cluster::unpacked_as(facts.file_name)) {
     context.report(with_symptoms(
@@ -234,6 +248,11 @@ void check_zip_descriptors(RuleContext& context) {
 
 void check_zip(RuleContext& context) {
   const Facts& facts = context.facts;
+  const auto has_backslashes = [](const EntryFacts& entry) {
+    return entry.storage.had_backslashes;
+  };
+  if (auto finding = finding_for_all(facts, Code::zip_backslashes, has_backslashes))
+    context.report(*finding);
   check_zip_links(context);
   check_zip_descriptors(context);
   const auto is_not_ascii = [](const EntryFacts& entry) { return !is_ascii(entry.header.path); };
@@ -257,7 +276,9 @@ void check_digests(RuleContext& context) {
   const Node* list = tree.follow_in_root(archive::kDigestsPath);
   if (list == nullptr)
     return context.report({Code::digest_mismatch, std::string(archive::kDigestsPath), "missing"});
-  for (const std::string& path : tree.files_that_differ(content_of(*list).text)) {
+  const auto [changed, added] = tree.compare_with(content_of(*list).text);
+  for (const std::string& path : added) context.report({Code::file_added, path});
+  for (const std::string& path : changed) {
     const Node* node = tree.find(join_path(tree.root(), path));
     const bool is_there = node != nullptr && node->type() == EntryType::file;
     context.report({Code::digest_mismatch, path, is_there ? "changed" : "missing"});

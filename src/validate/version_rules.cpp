@@ -51,9 +51,11 @@ void check_python(RuleContext& context, python::Version python) {
     return python < release.oldest_python && !(release.runs_python2 && version == "2.7");
   });
   if (!too_old.empty()) {
-    context.report({Code::python_unsupported, "",
-                    fmt::format("Python {} on Spark {}", version, fmt::join(too_old, ", ")),
-                    too_old.size() == all ? error : warning});
+    const std::string releases = fmt::format("Spark {}", fmt::join(too_old, ", "));
+    Finding finding{Code::python_unsupported, "",
+                    fmt::format("Python {} on {}", version, releases)};
+    if (too_old.size() < all) finding.clusters = releases;
+    context.report(std::move(finding));
   }
   const auto too_new = releases_where(
       context, [&](const SparkRelease& release) { return python > release.newest_python; });

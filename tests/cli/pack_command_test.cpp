@@ -131,16 +131,19 @@ TEST_F(PackCommand, VerboseGivesEachStepOnceWithItsTimeAndOutcome) {
     steps.emplace_back(line.substr(line.find(" s  ") + 4));
   }
   EXPECT_THAT(
-      steps, ElementsAre(StartsWith("scan: conda, "), "list packages: 1 of conda, 0 of pip",
-                         "resolve links: 1 link made relative, 0 replaced by a package's file",
-                         "find Python: bin/python3.11, for linux-x86_64",
-                         "embed editable installs: 0 packages",
-                         "capture activation: sets PATH, CONDA_PREFIX", "drop leftovers: 0 entries",
-                         "exclude packages: 1 package, 2 files", EndsWith(" kept, 3 left out"),
-                         "complete the interpreter: bin/python is there",
-                         "add the native runtime: for linux-x86_64",
-                         StartsWith("add runtime files: "), StartsWith("rewrite and compress: "),
-                         StartsWith("check: "), "publish: TMP/a.tar.gz"));
+      steps,
+      ElementsAre(StartsWith("scan: conda, "), "list packages: 1 of conda, 0 of pip",
+                  "resolve links: 1 link made relative, 0 replaced by a package's file",
+                  "find Python: bin/python3.11, for linux-x86_64",
+                  "embed editable installs: 0 packages", "check requirements: 0 are unmet here",
+                  "exclude packages: 1 package, 2 files",
+                  "take in activation: 0 scripts added, 0 changed",
+                  "capture activation: sets PATH, CONDA_PREFIX",
+                  "screen variables: 0 variables in doubt", "drop leftovers: 0 entries",
+                  EndsWith(" kept, 3 left out"), "complete the interpreter: bin/python is there",
+                  "add the native runtime: for linux-x86_64", StartsWith("complete the bytecode: "),
+                  StartsWith("add runtime files: "), StartsWith("rewrite and compress: "),
+                  StartsWith("check: "), "publish: TMP/a.tar.gz"));
   EXPECT_EQ(pack({"-q", "-f"}).err, "");
 }
 

@@ -71,6 +71,17 @@ error[zip-loses-modes] bin/python
                         ""));
 }
 
+TEST_F(ValidateCommand, FailsWhatOneUsualClusterCannotStartAndSaysThatFirst) {
+  const Ran ran = check(TestArchive::python("3.9").elf("bin/python", {}, 0644).link("a", "/opt/a"),
+                        {"env.tgz"});
+  EXPECT_EQ(ran.status, 1);
+  EXPECT_THAT(
+      ran.out,
+      StartsWith("env.tgz will not start on some current Spark clusters: 2 errors, 1 warning\n\n"
+                 "error[not-executable] bin/python (mode 0644; on Spark 3.5 (Kubernetes"));
+  EXPECT_THAT(ran.out, HasSubstr("Name yours with --target"));
+}
+
 TEST_F(ValidateCommand, GroupsLikeFindings) {
   EXPECT_THAT(check(warned_.link("b\033", "/opt/b"), {"env.tgz"}),
               FieldsAre(0, R"(env.tgz may fail on current Spark clusters: 2 warnings
@@ -80,7 +91,8 @@ warning[link-outside] 2 cases
     b\x1b (-> /opt/b)
   A link leads out of the environment. Its target is not in the archive.
   The cluster would show: No such file or directory
-  fix: replace the link with a copy, or --exclude it
+  fix: replace the link with a copy, or --exclude it; if every node has its target, --ignore
+  link-outside
 
 )" + requires_,
                         ""));
@@ -157,13 +169,14 @@ TEST_F(ValidateCommand, PrintsVersionedJson) {
   EXPECT_EQ(nlohmann::json::parse(ran.out), nlohmann::json::parse(R"({
     "version": 1, "archive": "env.tgz", "passed": false, "clusters": "current Spark clusters",
     "alias": "py", "interpreter": "bin/python", "kind": "python", "platform": "linux-x86_64",
-    "python": "3.11", "packages": [],
+    "python": "3.11", "packages": [], "variables": [],
     "requires": {"platform": "linux-x86_64", "python": "3.11", "glibc": "", "glibc_file": "",
                  "glibcxx": "", "glibcxx_file": "", "libraries": [], "destination": ""},
     "findings": [{"code": "link-outside", "severity": "warning", "path": "a", "detail": "-> /opt/a",
       "cause": "A link leads out of the environment. Its target is not in the archive.",
       "symptom": "No such file or directory",
-      "fix": "replace the link with a copy, or --exclude it"}]})"));
+      "clusters": "",
+      "fix": "replace the link with a copy, or --exclude it; if every node has its target, --ignore link-outside"}]})"));
 }
 
 TEST_F(ValidateCommand, PrintsValidJsonForNamesThatAreNotText) {
@@ -182,7 +195,7 @@ TEST_F(ValidateCommand, KeepsAManifestFromGivingGithubCommands) {
   const TestArchive ours = sound_.with_manifest();
   const TestArchive forged = ours.file(".envpack/manifest.json", R"({"format": 1, "kind": "",
     "platform": "::stop-commands::x", "python": "", "alias": "", "anchor": 0, "destination": "",
-    "packages": [], "variables": {}, "path": []})");
+    "packages": [], "variables": [], "variables": {}, "path": []})");
   EXPECT_THAT(check(forged, {"env.tgz", "--format", "github"}).out,
               EndsWith("It requires:\n  : :stop-commands: :x\n"));
 }

@@ -30,15 +30,22 @@ class Shipping : public Test {
 
   /// The driver's Python, once a command has unpacked the archive.
   std::string cached_python() const {
-    return (fs::directory_iterator(env.beside("my cache/envpack"))->path() / "bin/python").string();
+    for (const auto& entry : fs::directory_iterator(env.beside("my cache/envpack"))) {
+      if (is_folder(entry.path() / "bin")) return (entry.path() / "bin/python").string();
+    }
+    return {};
   }
 
   FakeEnv env;
-  const std::string archive = env.pack().output.string();
+  const std::string archive = env.file(FakeEnv::kSite + std::string("pyflink/a"))
+                                  .file(FakeEnv::kSite + std::string("dask_yarn/a"))
+                                  .pack()
+                                  .output.string();
   const std::string shipped = archive + "#environment";
 
  private:
   ScopedVariable cache_{"XDG_CACHE_HOME", env.beside("my cache").string()};
+  ScopedVariable own_cache_{"ENVPACK_CACHE_DIR", std::nullopt};
   ScopedVariable conf_{"SPARK_CONF_DIR", env.beside("conf").string()};
   ScopedVariable home_{"SPARK_HOME", std::nullopt};
   ScopedVariable master_{"MASTER", std::nullopt};

@@ -38,12 +38,11 @@ TEST_F(Submit, PutsItsOptionsFirstAndKeepsEveryWord) {
 }
 
 TEST_F(Submit, KeepsAWordInBrackets) {
-  const Words words = words_of(print({"job.py", "[a,b]", "[]"}));
+  const Words words = words_of(print({"--master=local", "job.py", "[a,b]", "[]"}));
   EXPECT_THAT(Words(words.end() - 3, words.end()), ElementsAre("job.py", "[a,b]", "[]"));
 }
 
 TEST_F(Submit, ReadsMasterAndModeInEverySpelling) {
-  EXPECT_EQ(mode_for({"job.py"}), "local");
   EXPECT_EQ(mode_for({"--master", "local[2]", "job.py"}), "local");
   EXPECT_EQ(mode_for({"--master", "local-cluster[1,1,1024]", "job.py"}), "client");
   EXPECT_EQ(mode_for({"--verbose", "--master=spark://m:7077", "job.py"}), "client");
@@ -55,8 +54,8 @@ TEST_F(Submit, ReadsMasterAndModeInEverySpelling) {
 }
 
 TEST_F(Submit, LeavesTheApplicationsArgumentsAlone) {
-  EXPECT_EQ(mode_for({"job.py", "--master", "yarn"}), "local");
-  EXPECT_EQ(mode_for({"--name", "--master=yarn", "job.py"}), "local");
+  EXPECT_EQ(mode_for({"--master=local", "job.py", "--master", "yarn"}), "local");
+  EXPECT_EQ(mode_for({"--master=local", "--name", "--master=yarn", "job.py"}), "local");
   EXPECT_THAT(words_of(print({"--master", "yarn", "job.py", "--archives", "x"})),
               AllOf(Contains(shipped), Contains("--archives").Times(2)));
 }
@@ -97,9 +96,10 @@ TEST_F(Submit, KeepsTheUsersArchives) {
   EXPECT_EQ(archives_for({"--archives", "a.zip#a,b.zip"}), shipped + ",a.zip#a,b.zip");
   EXPECT_EQ(archives_for({"--archives=a.zip"}), shipped + ",a.zip");
   EXPECT_EQ(archives_for({"--conf", "spark.archives=a.zip"}), shipped + ",a.zip");
-  EXPECT_EQ(archives_for({"--conf", "spark.yarn.dist.archives=a.zip"}), shipped + ",a.zip");
+  EXPECT_EQ(archives_for({"--conf", "spark.yarn.dist.archives=a.zip"}), shipped);
   EXPECT_EQ(archives_for({"--archives", shipped}), shipped);
-  EXPECT_THAT(words_of(print({"--archives", "a.zip", "job.py"})), Contains("a.zip"));
+  EXPECT_THAT(words_of(print({"--master=local", "--archives", "a.zip", "job.py"})),
+              Contains("a.zip"));
 }
 
 TEST_F(Submit, OverridesAPythonInTheDefaults) {
@@ -111,7 +111,11 @@ TEST_F(Submit, RefusesWhatContradictsTheArchive) {
   const std::pair<Words, const char*> cases[] = {
       {{"--master", "yarn", "--archives", "a.zip#environment", "job.py"}, "under one name"},
       {{"--master", "yarn", "--archives", "hdfs:/out.tar.gz#x", "job.py"}, "share a file name"},
-      {{"--conf", "spark.pyspark.python=python3", "job.py"}, "leave it out"},
+      {{"--master=local", "--conf", "spark.pyspark.python=python3", "job.py"}, "leave it out"},
+      {{"--master=yarn", "--conf", "spark.yarn.dist.archives=a.zip#environment", "job.py"},
+       "under one name"},
+      {{"job.py"}, "--master 'local[*]'"},
+      {{"--properties-file", "missing.conf", "job.py"}, "cannot read missing.conf"},
       {{"--master", "spark://m", "--deploy-mode", "cluster", "job.py"}, "--deploy-mode client"},
       {{"--remote", "sc://m", "job.py"}, "--for connect"},
       {{"--conf", "spark.remote=sc://m", "job.py"}, "--for connect"},
@@ -124,12 +128,63 @@ TEST_F(Submit, RefusesWhatContradictsTheArchive) {
 }
 
 TEST_F(Submit, UnpacksAgainOnlyWhenTheContentChanges) {
+  set_defaults("spark.master local\n");
   const std::string first = print({"job.py"}).out;
   write_file(fs::path(cached_python()).parent_path() / "mark", "");
   EXPECT_EQ(print({"job.py"}).out, first);
   EXPECT_TRUE(fs::exists(fs::path(cached_python()).parent_path() / "mark"));
   env.file("new").pack();
   EXPECT_NE(print({"job.py"}).out, first);
+}
+
+TEST_F(Submit, UnpacksAgainWhatACleanerHasThinned) {
+  set_defaults("spark.master local\n");
+  const std::string first = print({"job.py"}).out;
+  for (const char* name : {"python3.11", "python"}) {
+    const fs::path file = fs::path(cached_python()).parent_path() / name;
+    ASSERT_TRUE(fs::remove(file));
+    EXPECT_EQ(print({"job.py"}).out, first);
+    EXPECT_TRUE(fs::exists(file));
+  }
+}
+
+TEST_F(Submit, DoesNotRepeatAnArchiveThatYarnGetsAnyway) {
+  EXPECT_THAT(
+      words_of(print({"--master=yarn", "--conf", "spark.yarn.dist.archives=" + shipped, "job.py"})),
+      Not(Contains("--archives")));
+}
+
+TEST_F(Submit, MovesYarnsArchivesForASparkThatWouldDropThem) {
+  write_file(env.beside("spark/jars/spark-core_2.11-2.4.6.jar"), "");
+  const ScopedVariable home("SPARK_HOME", env.beside("spark").string());
+  EXPECT_EQ(archives_for({"--conf", "spark.yarn.dist.archives=a.zip"}), shipped + ",a.zip");
+}
+
+TEST_F(Submit, TrustsNoDefaultOfAWrapperThatDoesNotAnswer) {
+  write_file(env.beside("bin/spark-submit"), "#!/bin/sh\nexport SPARK_HOME=/nowhere\n", 0755);
+  const ScopedVariable path("PATH", env.beside("bin").string());
+  EXPECT_THAT(print({"job.py"}).err, HasSubstr("cannot tell where the job will run"));
+  EXPECT_THAT(print({"--master", "yarn", "job.py"}).out, HasSubstr(" --deploy-mode client "));
+  set_defaults("spark.master local\n");
+  EXPECT_THAT(print({"job.py"}).out, HasSubstr(" --master local "));
+}
+
+TEST_F(Submit, DoesNotGoByAMasterThatSparkEnvMayReplace) {
+  const ScopedVariable master("MASTER", "local");
+  write_file(env.beside("conf/spark-env.sh"), "export MASTER=yarn\n");
+  EXPECT_EQ(print({"job.py"}).status, 2);
+}
+
+TEST_F(Submit, GivesConnectsWorkersTheArchive) {
+  EXPECT_THAT(words_of(print({"--master=yarn", "--conf", "spark.api.mode=CONNECT", "job.py"})),
+              Contains("spark.sql.execution.pyspark.python=../environment/bin/python"));
+}
+
+TEST_F(Submit, RefusesAUriThatSparkWouldNotDistribute) {
+  const Ran ran = run_cli(
+      {"submit", "--print", archive, "--uri", "local:///envs/", "--", "--master=yarn", "job.py"});
+  EXPECT_EQ(ran.status, 2);
+  EXPECT_THAT(ran.err, HasSubstr("local: archive"));
 }
 
 TEST_F(Submit, SaysSoIfThereIsNoSpark) {

@@ -31,7 +31,8 @@ void metadata(std::string_view input) {
         !refuses([&] { conda::parse_record(relocate::scrub_metadata(kRecord, input), kRecord); }),
         "a record is still one without its credentials");
   }
-  relocate::scrub_metadata("conda-meta/history", input);
+  relocate::has_credentials(kRecord, input);
+  relocate::scrub_file_list(input);
   python::parse_venv_config(input);
   python::parse_record(input);
   if (!input.empty() && input == trim(input) && input == without_bom(input) &&

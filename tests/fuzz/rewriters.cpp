@@ -5,6 +5,7 @@
 #include "elf/edit.hpp"
 #include "fuzz/targets.hpp"
 #include "python/bytecode.hpp"
+#include "python/marshal.hpp"
 #include "relocate/relocate.hpp"
 #include "relocate/rewriters.hpp"
 #include "relocate/shebang.hpp"
@@ -92,13 +93,9 @@ void pyc(std::string_view input) {
   const auto restamped = python::BytecodeHeader::parse(header->restamped(source, 1));
   require(restamped && restamped->size() == header->size() && restamped->accepts(source, 1),
           "a restamped header accepts its source");
-  for (const relocate::MarshalStrings which :
-       {relocate::MarshalStrings::file_names, relocate::MarshalStrings::all}) {
-    if (const auto patches = relocate::rewrite_marshal(input, which, relocations()[0])) {
-      require(
-          relocate::rewrite_marshal(patched(input, *patches), which, relocations()[0]).has_value(),
-          "relocated bytecode can be followed to its end");
-    }
+  if (const auto rewritten = python::with_file_name(input, "a.py")) {
+    require(python::with_file_name(*rewritten, "a.py").has_value(),
+            "rewritten bytecode can be followed to its end");
   }
 }
 

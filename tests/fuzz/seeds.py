@@ -98,6 +98,19 @@ def manifest() -> list[bytes]:
     return [json.dumps(fields).encode(), b"lib/a%20b 64 30 255 0:17 20:22\n", digests]
 
 
+def settings() -> list[bytes]:
+    return [
+        b"# c\\\nspark.a\\=b = c\\\n  \\u00e9\\t\r\n! d\nk:v\\\\\n",
+        b"Requires-Dist: b[x] (>=1.0a1,!=2.*) ; (os_name == 'posix' or extra not in \"x\")\n\nText",
+        b"a~=1.0\n[x:python_version < '3.8' and sys_platform in 'linux']\nc @ https://h/c ; a\n",
+        b"https://u:p@h:1/t/token/c/a?sig=1&b=2#x,abfss://c@a/.aws/x Password=a;b",
+        b"f () {\n  hash -r\n}\nhash -r\nexport A_KEY=\"a$B ${C:-d}\"'e' F=$(g h) # I=j\n. ./x\n",
+        b'set -gx A "b"\nsetenv C d\n$Env:E = "f"\n',
+        b'{"env_vars": {"A": "b", "C": 1, "D": null, "E": [{}]}}',
+        b"import sys; sys.path.insert(0, '/a'); site.addsitedir(\"/b\")",
+    ]
+
+
 def links() -> list[bytes]:
     return [b"a/b/../c\na>d/e\nd>./f//\nf/e/c>../../g", b"a/x\na>b\nb>a", b"a/b\na/b>/c\nd>.."]
 
@@ -123,7 +136,8 @@ def zip_files() -> list[bytes]:
 
 
 def main() -> None:
-    makers = {make.__name__: make for make in (elf, shebang, pyc, metadata, manifest, links)}
+    all_but_zip = (elf, shebang, pyc, metadata, manifest, settings, links)
+    makers = {make.__name__: make for make in all_but_zip}
     for target, make in {**makers, "zip": zip_files}.items():
         corpus = Path(sys.argv[1], target, "corpus")
         corpus.mkdir(parents=True, exist_ok=True)

@@ -123,7 +123,7 @@ TEST(Archive, LargeFilesAreRelocatedAcrossTheirBlocks) {
   const std::string header = "#!" + prefix + "/bin/python\n";
   env.file("share/text", text).file("lib/big.so", FakeElf{.data = text}.bytes());
   env.file("bin/app", header + '\0' + std::string(3'000'000, 'z'));
-  const fs::path root = env.unpacked();
+  const fs::path root = env.unpacked({.cluster = {.ignore = {Code::not_relocated}}});
   std::string anchor = anchor_of(root);
   EXPECT_TRUE(read_file(root / "share/text") == replace_all(text, prefix, anchor));
   anchor.resize(prefix.size(), '/');

@@ -40,8 +40,8 @@ TEST_F(Bytecode, StaysValidWhenTimesAreLostAndForgetsThePrefix) {
 TEST_F(Bytecode, ThatIsStaleIsNeverMadeToLookValid) {
   module("a", "print('says old')\n");
   module("a", "print('says newer')\n", false);
-  EXPECT_EQ(import_from(env_.unpacked(), "a"), "compiled\nsays newer\n");
-  EXPECT_EQ(import_from(env_.unpacked({.compile = true}), "a"), "says newer\n");
+  EXPECT_EQ(import_from(env_.unpacked({.compile = false}), "a"), "compiled\nsays newer\n");
+  EXPECT_EQ(import_from(env_.unpacked(), "a"), "says newer\n");
 }
 
 TEST_F(Bytecode, OfARewrittenSourceIsCompiledAnew) {

@@ -160,12 +160,12 @@ TEST_F(Editable, AnEnvironmentMadeInTheProjectFolderItselfPacks) {
   EXPECT_THAT(packed(), ElementsAre("demo/__init__.py"));
 }
 
-TEST_F(Editable, AnInstallFromAFolderWithoutDashEIsLeftAlone) {
+TEST_F(Editable, AnyOtherPackageThatAddsAFolderIsEmbeddedToo) {
   in_project({"src/demo.py"});
   install("$PROJECT/src\n");
   for (const char* text : {R"({"dir_info": {}})", R"({"dir_info": 1})", "{}"}) {
     in_site("demo-1.0.dist-info/direct_url.json", text);
-    EXPECT_THAT(packed(), ElementsAre("demo.pth")) << text;
+    EXPECT_THAT(packed(), ElementsAre("demo.py")) << text;
   }
 }
 

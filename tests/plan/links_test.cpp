@@ -31,15 +31,19 @@ TEST(Links, OneToAPackagesFileInTheCacheBecomesThatFile) {
   EXPECT_EQ(read_file(root / "lib/python3.11/site-packages/a.py"), "noarch");
 }
 
-TEST(Links, AnyOtherThatLeavesIsKeptAndReportedAndNeverFollowed) {
+TEST(Links, AnyOtherThatLeavesIsRefusedOrKeptAndNeverFollowed) {
   FakeEnv env;
   write_file(env.beside("private/key"), "SECRET");
   env.link("etc/owned.conf", "../../private/key").package("a", {"etc/owned.conf"});
   env.link("etc/directory", "../../private").link("etc/chain", "owned.conf");
-  EXPECT_THAT(env.problems(),
-              ElementsAre(Finding{Code::link_outside, "etc/directory", "-> ../../private"},
-                          Finding{Code::link_outside, "etc/owned.conf", "-> ../../private/key"}));
-  EXPECT_THAT(shell(R"(gzip -dc "$1")", {env.pack().output.string()}), Not(HasSubstr("SECRET")));
+  EXPECT_THAT(
+      env.problems(),
+      ElementsAre(
+          Finding{Code::link_outside, "etc/directory", "-> ../../private", Severity::error},
+          Finding{Code::link_outside, "etc/owned.conf", "-> ../../private/key", Severity::error}));
+  EXPECT_THAT(shell(R"(gzip -dc "$1")",
+                    {env.pack({.cluster = {.ignore = {Code::link_outside}}}).output.string()}),
+              Not(HasSubstr("SECRET")));
 }
 
 }  // namespace envpack::test

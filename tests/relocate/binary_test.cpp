@@ -44,6 +44,25 @@ TEST(Binary, GrowsIntoTheNulsThatCondaLeft) {
             elf_with("/proc/self/fd/900/a:/proc/self/fd/900\0next"s));
 }
 
+TEST(Binary, ShowsNoTraceOfThePrefixThatCondaWrote) {
+  const auto installed = [](const std::string& prefix) {
+    const std::string room(255 - prefix.size(), '\0');
+    const FakeElf elf{.search_path = prefix + "/lib",
+                      .nuls_after_search_path = room.size(),
+                      .data = prefix + "/ssl" + room + '\0'};
+    const relocate::Rewrite rewrite =
+        relocate::relocate_file(elf.bytes(), kFromConda, relocation_from(prefix));
+    std::string bytes = apply_patches(elf.bytes(), rewrite.patches);
+    return std::pair(bytes, rewrite.anchors);
+  };
+  EXPECT_TRUE(installed("/opt/env") == installed(kLongPrefix));
+}
+
+TEST(Binary, BlanksAPrefixInTheNameOfASourceFile) {
+  EXPECT_EQ(relocated(elf_with("/opt/env/include/a.h\0"s), kBuiltLocally),
+            elf_with(".////////include/a.h\0"s));
+}
+
 TEST(Binary, NeverTakesTheLastNulOrNulsThatAreNotCondas) {
   for (const auto& [nuls, traits] : {std::pair{9, kFromConda}, std::pair{300, kBuiltLocally}}) {
     const std::string bytes = elf_with("/opt/env/a" + std::string(nuls, '\0') + "next");
@@ -120,8 +139,8 @@ TEST(BinaryProperty, KeepsTheLengthAndAllOtherBytesHoweverTheFileIsCut) {
       std::string before = bytes.substr(patch.offset, patch.length);
       before.erase(before.find_last_not_of('\0') + 1);
       std::string path = kAnchor;
-      path.resize(std::max(path.size(), prefix.size()), '/');
-      ASSERT_EQ(patch.bytes, replace_all(before, prefix, path));
+      if (!patch.bytes.ends_with('\0')) path.resize(std::max(path.size(), prefix.size()), '/');
+      ASSERT_EQ(patch.bytes.substr(0, patch.bytes.find('\0')), replace_all(before, prefix, path));
     }
 
     const relocate::BinaryRelocator relocator(reader_of(bytes), kFromConda, relocation);

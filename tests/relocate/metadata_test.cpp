@@ -4,23 +4,6 @@
 
 namespace envpack::test {
 
-TEST(Metadata, RemovesEveryFormOfCredential) {
-  for (const std::string url :
-       {"https://user:secret@host/chan/a.conda", "https://secret@host/chan/a.conda",
-        "https://user:se@cr/et@host/chan/a.conda", "https://user:sec/ret@host/chan/a.conda",
-        "https://host/t/tk-secret/chan/a.conda", "https://host/chan/a.conda?sig=secret"}) {
-    EXPECT_EQ(relocate::without_credentials("+" + url + " next"), "+https://host/chan/a.conda next")
-        << url;
-  }
-}
-
-TEST(Metadata, LeavesUrlsThatHoldNone) {
-  for (const std::string url :
-       {"https://host:8443/a/b.git@v1", "ssh://git@host/a.git", "https://host/a::b-1-0"}) {
-    EXPECT_EQ(relocate::without_credentials(url), url);
-  }
-}
-
 TEST(Metadata, ARecordLosesWhatItSaysOfTheBuilder) {
   EXPECT_EQ(
       relocate::scrub_metadata(
@@ -30,11 +13,29 @@ TEST(Metadata, ARecordLosesWhatItSaysOfTheBuilder) {
       "{\"name\":\"a\",\n\"url\":\"file:///local/a.conda\",\n\"files\":[\"share/t/x/y\"]}\n");
 }
 
-TEST(Metadata, HistoryLosesItsCommands) {
-  EXPECT_EQ(relocate::scrub_metadata(
-                "conda-meta/history",
-                "==> 2025 <==\r\n# cmd: /home/u/conda x\r\n+https://u:p@h/c::a-1-0\r\n"),
-            "==> 2025 <==\n+https://h/c::a-1-0\n");
+TEST(Metadata, HistoryIsEmptied) {
+  EXPECT_EQ(relocate::scrub_metadata("conda-meta/history", "==> 2025 <==\n# cmd: conda x\n"), "");
+}
+
+TEST(Metadata, AQueryThatIsNoCredentialIsUnchanged) {
+  const std::string record = R"({"about":"<a href=\"https://example.org/t?id=1\">"})"
+                             "\n";
+  EXPECT_FALSE(relocate::has_credentials("conda-meta/a.json", record));
+  EXPECT_EQ(relocate::scrub_metadata("conda-meta/a.json", record), record);
+}
+
+TEST(Metadata, AProjectsFolderLeavesNoName) {
+  EXPECT_EQ(relocate::scrub_metadata("a.dist-info/direct_url.json",
+                                     R"({"url": "file:///builds/7", "dir_info": {}})"),
+            "{\"url\":\"file:///local\",\n\"dir_info\":{}}\n");
+}
+
+TEST(Metadata, AFileListLosesOnlyWhatDiffersBetweenInstalls) {
+  EXPECT_EQ(
+      relocate::scrub_file_list("../../../bin/a,sha256=x,3\r\na.py,sha256=y,4\r\na-1.dist-info/"
+                                "uv_cache.json,sha256=z,5\r\n"),
+      "../../../bin/a,,\na.py,sha256=y,4\n");
+  EXPECT_EQ(relocate::scrub_file_list("a.py,sha256=y,4\r\n"), "a.py,sha256=y,4\r\n");
 }
 
 TEST(Metadata, JsonIsEditedAsValuesAndStaysValid) {

@@ -58,7 +58,11 @@ TEST(Conda, AFileThatMatchesItsPackagesHashKeepsItsText) {
 
 TEST(Conda, ABaseEnvironmentLeavesItsCacheAndOtherEnvironments) {
   FakeEnv env;
-  env.file("pkgs/a/b").file("envs/c/d").file("conda-bld/e").file("lib/pkgs/kept");
+  env.file("pkgs/urls.txt")
+      .file("pkgs/a/b")
+      .file("envs/c/d")
+      .file("conda-bld/e")
+      .file("lib/pkgs/kept");
   EXPECT_THAT(env.paths(),
               AllOf(Each(Not(MatchesRegex("(pkgs|envs|conda-bld).*"))), Contains("lib/pkgs/kept")));
 }

@@ -35,6 +35,8 @@ class Recipe:
 SMALL = Recipe("small", ("python=3.12", "pip"))
 PANDAS = Recipe("pandas", ("python=3.11", "pyarrow", "pandas", "pip"))
 OLD_GLIBC = Recipe("old-glibc", ("sysroot_linux-64=2.17",))
+CREATORS = Recipe("creators", ("python=3.12", "uv", "virtualenv", "poetry"))
+PIXI = Recipe("pixi", ("pixi",))
 CONDA_PACK = Recipe("conda-pack", ("python=3.11", "conda-pack=0.9.2"))
 
 

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import json
 import os
+import tarfile
+import tempfile
 from pathlib import Path
 
 from support.process import Arg, Completed, run
@@ -32,6 +34,26 @@ def pack(prefix: Path, output: Path, *args: Arg) -> Path:
 def pack_report(prefix: Path, output: Path, *args: Arg) -> dict:
     """Packs `prefix`, which must succeed, and returns what --json printed."""
     return json.loads(run_envpack("pack", "--json", "-p", prefix, "-o", output, *args).stdout)
+
+
+def refusal(prefix: Path, *args: Arg, **options) -> list[dict]:
+    """The errors for which `prefix` is not packed."""
+    command = ("pack", "--json", "--dry-run", "-p", prefix, *args)
+    result = run_envpack(*command, check=False, **options)
+    assert result.returncode == 1, result.stderr
+    findings = json.loads(result.stdout)["findings"]
+    return [finding for finding in findings if finding["severity"] == "error"]
+
+
+def packed_files(prefix: Path, *args: Arg, **options) -> dict[str, bytes]:
+    """The regular files of its archive, which must validate with no warning."""
+    with tempfile.TemporaryDirectory() as directory:
+        archive = Path(directory, "env.tar.gz")
+        run_envpack("pack", "-p", prefix, "-o", archive, *args, **options)
+        assert problems(archive) == []
+        with tarfile.open(archive) as tar:
+            files = [member for member in tar if member.isfile() or member.islnk()]
+            return {member.name: tar.extractfile(member).read() for member in files}
 
 
 def problems(archive: Path, *args: Arg) -> list[dict]:

@@ -31,6 +31,17 @@ void set_variable(const char* name, const std::optional<std::string>& value) {
 
 }  // namespace
 
+namespace {
+
+/// The tests leave the user's cache alone.
+class OwnCache : public testing::Environment {
+  Scratch directory_;
+  ScopedVariable variable_{"ENVPACK_CACHE_DIR", directory_.path().string()};
+};
+const testing::Environment* const kOwnCache = AddGlobalTestEnvironment(new OwnCache);
+
+}  // namespace
+
 Scratch::Scratch()
     : path_(*real_path(fs::temp_directory_path()) / fs::unique_path("envpack-test-%%%%%%%%")) {
   fs::create_directory(path_);

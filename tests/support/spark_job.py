@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 from support.conda_envs import package_cache
+from support.offline import go_offline
 from support.process import Arg, Completed
 from support.pyspark_install import PySpark
 from support.sandbox import run_sandboxed
@@ -14,7 +15,7 @@ from support.sandbox import run_sandboxed
 LOCAL_CLUSTER = "local-cluster[1,1,1024]"
 
 # A cluster whose executor cannot start waits for one for ever.
-_GIVE_UP_SECONDS = 600
+_GIVE_UP_SECONDS = 300
 
 _DEFAULTS = """\
 spark.ui.enabled false
@@ -63,7 +64,7 @@ class SparkCluster:
             check=check,
         )
 
-    def run(self, *command: Arg, check: bool = True) -> Completed:
+    def run(self, *command: Arg, check: bool = True, offline: bool = False) -> Completed:
         """Runs any command with this cluster's `spark-submit` on PATH."""
         variables = {
             "HOME": str(self.directory),
@@ -84,4 +85,5 @@ class SparkCluster:
             hidden=self.hidden,
             check=check,
             timeout=_GIVE_UP_SECONDS,
+            preexec_fn=go_offline if offline else None,
         )

@@ -125,6 +125,12 @@ TestArchive TestArchive::without(const std::string& path) const {
   return copy;
 }
 
+TestArchive TestArchive::as_conda() const {
+  const auto module = std::ranges::find_if(
+      entries_, [](const TestEntry& entry) { return entry.path.ends_with("/os.py"); });
+  return file(module->path.substr(0, module->path.find("lib/")) + "conda-meta/history", "");
+}
+
 TestArchive TestArchive::under(const std::string& directory) const {
   TestArchive copy = *this;
   for (TestEntry& entry : copy.entries_) entry.path.insert(0, directory + "/");
@@ -152,16 +158,19 @@ TestArchive TestArchive::directory(const std::string& path, std::uint32_t mode) 
 TestArchive TestArchive::with_manifest(const std::string& destination) const {
   const archive::Manifest manifest{
       {"conda", "linux-x86_64", "3.11"}, "environment", 0, destination};
-  const TestArchive copy =
-      file(std::string(archive::kManifestPath), archive::format_manifest(manifest));
+  return file(std::string(archive::kManifestPath), archive::format_manifest(manifest))
+      .with_digests();
+}
+
+TestArchive TestArchive::with_digests() const {
   std::string digests;
-  for (const TestEntry& entry : copy.entries_) {
+  for (const TestEntry& entry : entries_) {
     DigestStream digest;
     digest.update(entry.content);
     if (entry.kind == Kind::file)
       digests += archive::format_digest_line(entry.path, digest.finish());
   }
-  return copy.file(std::string(archive::kDigestsPath), digests);
+  return file(std::string(archive::kDigestsPath), digests);
 }
 
 std::string TestArchive::tar() const {

@@ -61,6 +61,9 @@ class TestArchive {
   TestArchive link(const std::string& path, const std::string& target) const;
   TestArchive directory(const std::string& path, std::uint32_t mode = 0755) const;
 
+  /// Adds conda-meta beside lib, so that repairing it bundles nothing.
+  TestArchive as_conda() const;
+  TestArchive with_digests() const;
   /// Adds envpack's manifest, and the digests of the files so far.
   TestArchive with_manifest(const std::string& destination = "") const;
 

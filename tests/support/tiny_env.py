@@ -38,6 +38,23 @@ def tiny_env(prefix: Path, noise: int = 0, reverse: bool = False) -> Path:
     return prefix
 
 
+def install(prefix: Path, name: str, files: dict[str, str], requires: str = "") -> None:
+    """As pip would install version 1 of `name`."""
+    info = f"{name}-1.dist-info"
+    files = files | {f"{info}/METADATA": f"Requires-Dist: {requires}\n" * bool(requires)}
+    for path, text in files.items():
+        write(prefix / SITE / path, text)
+    write(prefix / SITE / info / "RECORD", "".join(f"{path},,\n" for path in files))
+
+
+def install_editable(prefix: Path, project: Path, code: str = "src") -> None:
+    """As hatchling would install it, by the name of its folder."""
+    name = project.name
+    url = json.dumps({"url": project.as_uri(), "dir_info": {"editable": True}})
+    files = {f"{name}.pth": str(project / code), f"{name}-1.dist-info/direct_url.json": url}
+    install(prefix, name, files)
+
+
 def contents(root: Path) -> dict[str, bytes | None]:
     """Everything under `root`, hidden or not, with the bytes of each file."""
     return {

@@ -71,7 +71,9 @@ std::vector<Rule> unpacking_rules() {
   const TestArchive owned = env.add({.path = "a", .owner = 1000});
   const ClusterOptions k8s{ClusterKind::k8s};
   const ClusterOptions yarn{ClusterKind::yarn};
-  const ClusterOptions flink{ClusterKind::flink};
+  const ClusterOptions flink{.kind = ClusterKind::flink, .ignore = {missing_module}};
+  const ClusterOptions dask{ClusterKind::dask_yarn};
+  const TestArchive with_dask = env.file("lib/python3.11/site-packages/dask_yarn/__init__.py");
   TestArchive attributed = env;
   for (int index = 0; index < 600; ++index)
     attributed = attributed.add({.path = std::to_string(index), .has_attribute = true});
@@ -99,7 +101,16 @@ std::vector<Rule> unpacking_rules() {
       {{zip_loses_modes, "bin/python"},
        {env, {ClusterKind::k8s, "3.5"}, "env.zip"},
        {env, {ClusterKind::k8s, "4.0"}, "env.zip"}},
-      {{zip_loses_modes, "bin/python", "on Spark 3.5", warning},
+      {{not_executable, "bin/python", "on Spark 3.5"}, {env.elf("bin/python", {}, 0644)}, {env}},
+      {{directory_not_searchable, "bin", "on Spark 3.5"}, {env.directory("bin", 0644)}, {env}},
+      {{file_added, "extra"}, {ours.file("extra")}, {ours.file("__pycache__/a.pyc")}},
+      {{format_not_unpacked, "env.tar", "dask-yarn takes only"},
+       {with_dask, dask, "env.tar"},
+       {with_dask, dask}},
+      {{zip_backslashes, "etc/a"},
+       {env.file("etc\\a"), yarn, "env.zip"},
+       {env.file("etc/a\\b"), yarn, "env.zip"}},
+      {{zip_loses_modes, "bin/python", "on Spark 3.5"},
        {env, {}, "env.zip"},
        {env, yarn, "env.zip"}},
       {{zip_symlink, "bin/python", "", error},

@@ -139,10 +139,10 @@ TEST_F(Confinement, FixPrefixDoesNotWriteItsNoteThroughALinkToAPipe) {
   write_file(archive_,
              TestArchive::python()
                  .file(".envpack/manifest.json", archive::format_manifest({.anchor = 900}))
-                 .file(".envpack/digests", "")
                  .link(".envpack/anchors", "../other/anchors")
                  .file("other/anchors", "")
                  .link("other/roots", pipe)
+                 .with_digests()
                  .tar());
   EXPECT_THAT(error_of([&] {
                 unpack({archive_, home_ / "out", true}, silent_);

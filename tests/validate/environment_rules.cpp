@@ -62,7 +62,7 @@ std::vector<Rule> version_rules() {
       {{python_unsupported, "", "Python 3.7 on Spark 3.5, 4.0, 4.1"},
        {TestArchive::python("3.7")},
        {TestArchive::python("3.7"), {.spark = "3.4"}}},
-      {{python_unsupported, "", "Python 3.9 on Spark 4.1", warning},
+      {{python_unsupported, "", "Python 3.9 on Spark 4.1"},
        {TestArchive::python("3.9")},
        {TestArchive::python("3.10")}},
       {{python_untested, "", "Python 3.12 on Spark 3.5"},
@@ -110,6 +110,15 @@ std::vector<Rule> content_rules() {
       {{outside_pth, pth, "../../../../src"},
        {env.file(pth, "../../../../src\n")},
        {env.file(pth, "../../../src\n")}},
+      {{outside_pth, pth, "/home/me/src"},
+       {env.file(pth, "import sys; sys.path.insert(0, '/home/me/src')\n")},
+       {env.file(pth, "import sys; sys.path.insert(0, sys.prefix + '/src')\n")}},
+      {{apple_double, "lib/python3.11/site-packages/._a.pth"},
+       {env.file("lib/python3.11/site-packages/._a.pth", "\xB0")},
+       {env.file("lib/python3.11/site-packages/._a.py", "\xB0")}},
+      {{credentials, "etc/pip.conf"},
+       {env.file("etc/pip.conf", "index-url = https://example.org/simple?token=a\n")},
+       {env.file("etc/pip.conf", "index-url = https://example.org/simple?page=2\n")}},
       {{credentials, "pip.conf"},
        {env.file("pip.conf", "index-url = https://me:secret@example.org/simple\n")},
        {env.file("pip.conf", "index-url = https://example.org:8080/simple\n")}},
@@ -122,6 +131,36 @@ std::vector<Rule> content_rules() {
       {{stale_bytecode, pyc}, {compiled(TestEntry::kTime + 1, "x")}, {timed}},
       {{stale_bytecode, pyc}, {compiled(0, "y")}, {compiled(0, "x")}},
       {{stale_bytecode, pyc}, {timed, spark4, "env.zip"}, {compiled(0, "x"), spark4, "env.zip"}},
+  };
+}
+
+std::vector<Rule> package_rules() {
+  const TestArchive env = TestArchive::python();
+  const std::string site = "lib/python3.11/site-packages/";
+  const TestArchive by_pip =
+      env.file(site + "a-1.dist-info/METADATA", "Requires-Dist: b>=2\nRequires-Dist: pyspark\n");
+  const TestArchive by_conda =
+      env.file("conda-meta/a-1-0.json", R"({"depends": ["b >=2", "__glibc"]})");
+  const ClusterOptions flink{ClusterKind::flink};
+  const std::string script = "etc/conda/activate.d/a.sh";
+  const TestArchive exporting = env.file(script, "export API_KEY=a\n");
+  return {
+      {{package_needed, "", "a needs b"}, {by_pip}, {by_pip.file(site + "B-2.dist-info/METADATA")}},
+      {{package_needed, "", "a needs b>=2, and 1 is installed", note},
+       {by_pip.file(site + "b-1.dist-info/METADATA")},
+       {by_pip.file(site + "b-2.egg-info")}},
+      {{package_needed, "", "a needs b"},
+       {by_conda},
+       {by_conda.file("conda-meta/b-2-0.json", "{}")}},
+      {{missing_module, "pyflink", "apache-flink"},
+       {env, flink},
+       {env.file(site + "pyflink/__init__.py"), flink}},
+      {{activation_secret, "conda-meta/state", "DB"},
+       {env.file("conda-meta/state", R"({"env_vars": {"DB": "mysql://me:pw@db"}})")},
+       {env.file("conda-meta/state", R"({"env_vars": {"DB": "mysql://me@db"}})")}},
+      {{activation_secret, script, "API_KEY"},
+       {exporting},
+       {exporting.file("conda-meta/a-1-0.json", R"({"files": [")" + script + "\"]}")}},
   };
 }
 

@@ -48,10 +48,10 @@ TEST(PackCheck, AllowsAFormatForAnotherConsumer) {
   ValidateOptions options{.archive = scratch / "env.tar.zst", .adapt = true};
   write_file(options.archive, TestArchive::python().bytes_for("env.tar.zst"));
   EXPECT_THAT(validate(options).findings,
-              ElementsAre(FieldsAre(Code::format_not_unpacked, _, _, Severity::note, _)));
+              ElementsAre(FieldsAre(Code::format_not_unpacked, _, _, Severity::note, _, _, _)));
   options.cluster.kind = ClusterKind::yarn;
   EXPECT_THAT(validate(options).findings,
-              ElementsAre(FieldsAre(Code::format_not_unpacked, _, _, Severity::error, _)));
+              ElementsAre(FieldsAre(Code::format_not_unpacked, _, _, Severity::error, _, _, _)));
 }
 
 TEST(PackCheck, AllowsAFixedDestination) {

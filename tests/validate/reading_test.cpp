@@ -49,7 +49,10 @@ TEST(Reading, TakesADirectoryAndWhatTarAndZipMakeOfIt) {
   for (const char* name : {"env", "gnu.tgz", "posix.tgz", "v7.tgz", "sparse.tgz", "plain.zip",
                            "wide.zip", "streamed.zip"}) {
     SCOPED_TRACE(name);
-    EXPECT_THAT(codes_of(validate({env.beside(name), "", {ClusterKind::flink}}).findings),
+    EXPECT_THAT(codes_of(validate({env.beside(name),
+                                   "",
+                                   {.kind = ClusterKind::flink, .ignore = {Code::missing_module}}})
+                             .findings),
                 ElementsAre(Code::link_outside));
   }
 }

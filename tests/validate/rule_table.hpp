@@ -25,5 +25,18 @@ std::vector<Rule> entry_rules();
 std::vector<Rule> library_rules();
 std::vector<Rule> version_rules();
 std::vector<Rule> content_rules();
+std::vector<Rule> package_rules();
+
+inline std::vector<Rule> all_rules() {
+  std::vector<Rule> rules;
+  for (const auto table : {launch_rules, unpacking_rules, entry_rules, library_rules, version_rules,
+                           content_rules, package_rules})
+    std::ranges::move(table(), std::back_inserter(rules));
+  return rules;
+}
+
+inline std::string bytes_of(const RuleInput& input) {
+  return input.bytes.empty() ? input.archive.bytes_for(input.name) : input.bytes;
+}
 
 }  // namespace envpack::test

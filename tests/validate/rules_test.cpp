@@ -6,8 +6,7 @@ namespace envpack::test {
 namespace {
 
 std::vector<Finding> findings_for(const RuleInput& input) {
-  const std::string bytes = input.bytes.empty() ? input.archive.bytes_for(input.name) : input.bytes;
-  return validate_bytes(bytes, input.name, input.cluster).findings;
+  return validate_bytes(bytes_of(input), input.name, input.cluster).findings;
 }
 
 void expect_each_fires_and_spares_its_near_miss(const std::vector<Rule>& rules) {
@@ -16,7 +15,7 @@ void expect_each_fires_and_spares_its_near_miss(const std::vector<Rule>& rules) 
     SCOPED_TRACE(PrintToString(expected));
     EXPECT_THAT(findings_for(rule.broken),
                 ElementsAre(FieldsAre(expected.code, expected.path, HasSubstr(expected.detail),
-                                      expected.severity, _)));
+                                      expected.severity, _, _, _)));
     EXPECT_THAT(findings_for(rule.near_miss), IsEmpty());
   }
 }
@@ -47,24 +46,25 @@ TEST(Rules, OfContentFireAndSpareNearMisses) {
   expect_each_fires_and_spares_its_near_miss(content_rules());
 }
 
+TEST(Rules, OfPackagesAndSecretsFireAndSpareNearMisses) {
+  expect_each_fires_and_spares_its_near_miss(package_rules());
+}
+
 TEST(Rules, AreInTheTablesUnlessOnlyPackingOrATrialRaisesThem) {
   using enum Code;
   std::set<Code> untested;
   for (const CodeInfo& info : all_codes()) untested.insert(info.code);
-  for (const auto table :
-       {launch_rules, unpacking_rules, entry_rules, library_rules, version_rules, content_rules}) {
-    for (const Rule& rule : table()) untested.erase(rule.finding.code);
-  }
+  for (const Rule& rule : all_rules()) untested.erase(rule.finding.code);
   untested.erase(not_anchored);  // runtime_link_test.cpp has this.
   // trial_test.cpp has these.
   for (const Code code : {import_failed, loaded_outside, run_failed}) untested.erase(code);
-  EXPECT_THAT(
-      untested,
-      UnorderedElementsAre(activation_needs_project, activation_secret, no_runtime,
-                           activation_not_captured, bytecode_left_out, bytecode_not_compiled,
-                           editable_embedded, files_missing, not_relocated, pattern_unmatched,
-                           settings_left_out, shebang_repaired, special_file_skipped,
-                           system_data_missing, link_not_copied, package_needed, package_shadowed));
+  EXPECT_THAT(untested,
+              UnorderedElementsAre(activation_needs_project, git_ignored, no_runtime,
+                                   activation_not_captured, bytecode_left_out,
+                                   bytecode_not_compiled, editable_embedded, files_missing,
+                                   not_relocated, pattern_unmatched, settings_left_out,
+                                   shebang_repaired, special_file_skipped, system_data_missing,
+                                   link_not_copied, requirement_outside, package_shadowed));
 }
 
 }  // namespace envpack::test

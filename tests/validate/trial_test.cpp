@@ -17,7 +17,8 @@ class Trial : public Test {
   }
 
   std::vector<Finding> findings_of(std::vector<std::string> imports) const {
-    return validate({root_, "", {ClusterKind::flink}, false, true, std::move(imports)}).findings;
+    const ClusterOptions flink{.kind = ClusterKind::flink, .ignore = {Code::missing_module}};
+    return validate({root_, "", flink, false, true, std::move(imports)}).findings;
   }
 
   std::vector<Finding> errors_of(std::vector<std::string> imports) const {

@@ -8,13 +8,12 @@ import shutil
 import pytest
 
 from support.base_pythons import compile_c, system_base
-from support.conda_envs import Recipe, cached_env
+from support.conda_envs import PIXI, cached_env
 from support.envpack import pack, run_envpack
 from support.process import require_program, run
 from support.tiny_env import tiny_env, write
 from support.worker import Worker
 
-PIXI = Recipe("pixi", ("pixi",))
 NODE = {"PATH": "/usr/bin:/bin", "USER": "worker", "TMPDIR": "/tmp"}
 # Each of these ends by printing its variables.
 STARTERS = {

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from support.base_pythons import Base, conda_base, pyenv_base, pyenv_versions, system_base
-from support.conda_envs import Recipe, cached_env
+from support.conda_envs import CREATORS, cached_env
 from support.demo_wheel import CHECKSUM, pip_install
 from support.envpack import pack
 from support.self_contained import (
@@ -20,8 +20,6 @@ from support.self_contained import (
     survey_source,
 )
 from support.worker import Worker
-
-CREATORS = Recipe("creators", ("python=3.12", "uv", "virtualenv", "poetry"))
 
 
 def creator(name: str) -> Path:
