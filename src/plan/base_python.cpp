@@ -26,6 +26,18 @@ void replace_interpreter(Tree& tree, Entry executable) {
   });
 }
 
+/// uv takes the shell's prompt from the name of the directory that the venv was made in.
+void forget_prompt(Tree& tree) {
+  constexpr std::string_view kStart = R"(os.environ["VIRTUAL_ENV_PROMPT"] = )";
+  const std::string path = "bin/activate_this.py";
+  const std::string script = tree.read(path);
+  if (!contains(script, "\n" + std::string(kStart))) return;
+  Entry entry = Entry::generated(
+      path, fill_in(script, kStart, fmt::format("{}os.path.basename(base)", kStart)));
+  entry.source = tree.source_of(entry);  // So that it is relocated.
+  tree.add(std::move(entry));
+}
+
 /// The base's own packages, its tests and its IDE, what only a linker or `python -O` reads, and
 /// what belongs to the machine: Debian's sitecustomize.py is a link into /etc.
 bool is_not_needed(std::string_view path) {
@@ -77,6 +89,7 @@ std::string add_base_python(Plan& plan, const source::Installation& installed, u
   const python::Base& base = *installed.base;
   const std::string& library = installed.venv->library_name;
   replace_interpreter(plan.tree, Entry::copy_of("bin/" + library, base.executable.string()));
+  forget_prompt(plan.tree);
   add_standard_library(base, threads, plan.tree);
   if (installed.venv->uses_system_site)
     merge_system_site_packages(base, "lib/" + library + "/site-packages", threads, plan.tree);
@@ -91,6 +104,7 @@ std::string link_to_node_python(Plan& plan, const python::Venv& venv, const std:
   const std::string home = (fs::path(prefix) / "bin").string();
   // Only the name with the version is sure to be the right Python.
   replace_interpreter(plan.tree, Entry::symlink("bin/" + library, home + "/" + library));
+  forget_prompt(plan.tree);
   plan.tree.add(Entry::generated(
       "pyvenv.cfg",
       fmt::format("home = {}\ninclude-system-site-packages = {}\nversion = {}\n", home,

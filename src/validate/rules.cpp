@@ -44,6 +44,8 @@ void check_advice(RuleContext& context) {
   Finding& finding = context.result.findings.front();
   finding.detail = "its Python is " + context.result.interpreter;
   finding.fix = kRepair;
+  for (Finding& later : trial.result.findings)
+    later.symptom.clear();  // The job does not get so far.
   // These come before any milder case of the same code, which waive_and_merge() then drops.
   context.result.findings.insert(context.result.findings.begin() + 1, trial.result.findings.begin(),
                                  trial.result.findings.end());

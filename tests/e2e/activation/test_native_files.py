@@ -113,7 +113,7 @@ def test_the_copies_in_a_zip_find_the_runtime_even_after_a_repair(prefix, node, 
 
 def test_a_program_with_a_sanitizer_still_starts(prefix, node, tmp_path):
     build(prefix, "bin/show", "-fsanitize=address")
-    node.localize(pack(prefix, tmp_path / "env.tar.gz"))
+    node.localize(pack(prefix, tmp_path / "env.tar.gz", "--ignore=missing-library"))
     fixed_addresses = [require_program("setarch", "util-linux"), "-R"]
     result = node.run(
         *fixed_addresses, "./environment/bin/show", env={"ASAN_OPTIONS": "detect_leaks=0"}

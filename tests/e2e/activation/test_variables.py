@@ -76,7 +76,7 @@ def test_another_environments_value_does_not_win(version):
 
 def test_another_environments_modules_are_not_imported(version):
     inner, outer = landed(version), other_than(version)
-    code = "import from_activation; print(from_activation.__file__)"
+    code = "import from_activation; print(from_activation.__file__.rstrip('c'))"
     assert outer.output(RUN, inner.python, "-c", code) == f"{inner.root}/modules/from_activation.py"
 
 

@@ -66,6 +66,8 @@ def install(installer: str, folder: Path, home: Path, *more: str) -> Path:
         command = [cached_env(CREATORS) / "bin/virtualenv", "--no-periodic-update", prefix]
     elif installer == "uv":
         write(folder / "pyproject.toml", PYPROJECT)
+        if not more:  # This names the venv's prompt after the folder.
+            run([cached_env(CREATORS) / "bin/uv", "venv", "--offline"], env=variables, cwd=folder)
         write(folder / "src/app/__init__.py", "")
         write_wheel(home, "tool", "1.0", TOOL)
         write_wheel(home, "six", "1.0", {"six.py": b""})

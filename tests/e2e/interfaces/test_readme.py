@@ -34,7 +34,7 @@ def test_the_readmes_commands_succeed(small_env):
         }
         for command in commands:
             run(["bash", "-euo", "pipefail", "-c", command], cwd=home, env=variables)
-        jobs = submitted.read_text().splitlines()
+        jobs = [line for line in submitted.read_text().splitlines() if line != "--version"]
 
     assert len(jobs) == sum(bool(re.match(r"envpack submit(?!.* --print)", c)) for c in commands)
     assert all("spark.pyspark.python=" in job for job in jobs)
