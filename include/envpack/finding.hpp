@@ -66,6 +66,8 @@ enum class Code : std::uint8_t {
   pattern_unmatched,
   plain_tar,
   private_modes,
+  project_mismatch,
+  project_missing,
   python_mismatch,
   python_unsupported,
   python_untested,

@@ -90,6 +90,13 @@ struct PackOptions {
   unsigned threads = 0;
   /// Of every entry, in seconds since 1970. By default $SOURCE_DATE_EPOCH, or the start of 2000.
   std::optional<std::int64_t> time;
+
+  /// Write the editable packages to this archive, and the rest to `output`, which is then a base.
+  /// A base that is still as this call would write it is not written again.
+  boost::filesystem::path project_output;
+  /// Also store each archive in this directory, such as hdfs:///envs/, under a name made from its
+  /// digest.
+  std::string upload;
 };
 
 /// What one class of files would have taken, unpacked.
@@ -97,6 +104,14 @@ struct Saving {
   std::string what;
   std::uint64_t files = 0;
   std::uint64_t bytes = 0;
+};
+
+struct ProjectArchive {
+  boost::filesystem::path output;
+  std::uint64_t archive_bytes = 0;
+  std::string sha256;
+  std::string uri;      ///< If it was uploaded.
+  std::string base_id;  ///< Of the base that it belongs to.
 };
 
 struct PackResult {
@@ -124,6 +139,9 @@ struct PackResult {
   /// This machine has no Python that is sure to run the archive's code in a driver.
   bool needs_cluster_mode = false;
   std::string advice;
+  std::string uri;  ///< If it was uploaded.
+  std::optional<ProjectArchive> project;
+  bool is_unchanged = false;  ///< The output was there already, and nothing was read to make it.
 };
 
 /// Packs an environment. Throws Error if it cannot. Then, and if any finding is an error, nothing

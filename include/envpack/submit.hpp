@@ -1,12 +1,14 @@
 #pragma once
 
 #include <boost/filesystem/path.hpp>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
 #include "envpack/cluster.hpp"
+#include "envpack/pack.hpp"
 #include "envpack/progress.hpp"
 #include "envpack/validate.hpp"
 
@@ -21,6 +23,9 @@ struct Shipment {
   std::string upload_path;                 ///< Where Kubernetes cluster mode may put a local file.
   /// An absolute path, for workers on this machine. By default they use the driver's.
   std::string unpacked_python;
+  /// A path or a URI, if the archive is a base. It is unpacked beside that, as ALIAS-project.
+  std::string project_location;
+  std::string base_id;
 };
 
 /// How to hand an archive to one kind of consumer.
@@ -50,19 +55,29 @@ std::span<const SubmitTarget> submit_targets();
 const SubmitTarget& find_submit_target(std::string_view name);
 
 struct ShipOptions {
+  /// A path, or a URI from which it is fetched. If empty, `environment` is packed into the cache.
   boost::filesystem::path archive;
   std::string alias;        ///< By default the one that it was packed for, or "environment".
   std::string uri;          ///< Of a copy that the cluster can read. A directory's ends in "/".
   std::string upload_path;  ///< See Shipment.
   ClusterOptions cluster;
+  boost::filesystem::path project;  ///< The project's archive, if `archive` is a base.
+  PackOptions environment;          ///< Its outputs, its alias and its cluster are not used.
+  std::string upload;               ///< See PackOptions.
+  /// Spark's settings for Hadoop's file systems, without "spark.hadoop.". By default those of
+  /// spark-defaults.conf.
+  std::optional<std::vector<std::pair<std::string, std::string>>> hadoop_settings;
 };
 
 struct ShipResult {
   ValidateResult checked;
   std::optional<Shipment> shipment;  ///< Nothing if any finding is an error.
+  /// While this lives, or a program that this process has become, what the job needs stays cached.
+  std::shared_ptr<void> hold;
 };
 
-/// Validates an archive for a target, and unpacks a copy into the cache if this machine needs one.
+/// Packs or fetches an archive, validates it for a target, and uploads it if that is asked for.
+/// Unpacks a copy into the cache if this machine needs one.
 ShipResult prepare_shipment(const ShipOptions& options, const SubmitTarget& target,
                             Progress& progress);
 
@@ -77,10 +92,12 @@ class SparkArguments {
   /// With the options for the archive added, and the user's own archives kept. Throws UsageError
   /// if the arguments contradict them.
   std::vector<std::string> with(const Shipment& shipment) const;
+  /// See ShipOptions.
+  std::vector<std::pair<std::string, std::string>> hadoop_settings() const;
 
  private:
   std::string setting(const std::string& key) const;
-  std::string archives_with(const std::string& ours) const;
+  std::string archives_with(const std::string& added) const;
   std::vector<std::string> options_that_state_the_target() const;
 
   std::vector<std::string> arguments_;

@@ -23,6 +23,8 @@ struct ValidateOptions {
   /// Also unpack it into a temporary directory and start its Python. This runs the archive's code.
   bool run = false;
   std::vector<std::string> imports;
+  /// The project's archive, if `archive` is a base.
+  boost::filesystem::path project;
 };
 
 struct ValidateResult {
@@ -32,6 +34,7 @@ struct ValidateResult {
   std::string alias;        ///< The one given, or the one that it was packed for. May be empty.
   std::string interpreter;  ///< Its path inside the archive. Empty if there is none.
   std::vector<Finding> findings;
+  std::string base_id;  ///< If it is a base. Its project's archive names it by this.
 };
 
 /// Reads an archive once, and says what would fail. Throws Error if it cannot be checked at all.

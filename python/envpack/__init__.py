@@ -1,7 +1,19 @@
 """Packs Python environments into archives that work where they land."""
 
-from envpack._archives import pack, validate
+from envpack._archives import Packed, diff, inspect, pack, unpack, validate
 from envpack._findings import EnvpackError, EnvpackWarning, Finding
-from envpack._spark import configure_spark
+from envpack._spark import attach, configure_spark
 
-__all__ = ["EnvpackError", "EnvpackWarning", "Finding", "configure_spark", "pack", "validate"]
+__all__ = [
+    "EnvpackError",
+    "EnvpackWarning",
+    "Finding",
+    "Packed",
+    "attach",
+    "configure_spark",
+    "diff",
+    "inspect",
+    "pack",
+    "unpack",
+    "validate",
+]

@@ -1,23 +1,30 @@
-"""`envpack pack` and `envpack validate` as functions."""
+"""The commands that make and read archives, as functions."""
 
 from __future__ import annotations
 
 import os
 import warnings
-from typing import Iterable
+from typing import Any, Iterable
 
 from envpack._findings import EnvpackWarning, Finding, findings_of
-from envpack._program import StrPath, as_options, failure, run_json
+from envpack._keywords import as_options
+from envpack._program import StrPath, run_json
 
-# Any true value turns these on, as in conda_pack.pack.
-_PACK_SWITCHES = (
-    "force",
-    "zip_symlinks",
-    "ignore_editable_packages",
-    "ignore_missing_files",
-    "slim",
-    "trust",
-)
+
+class Packed(str):
+    """An archive's path."""
+
+    uri: str | None = None
+    """Where `upload` has put it."""
+    project: Packed | None = None
+    """The project's archive, if `project_output` was given."""
+
+
+def _packed(report: dict[str, Any]) -> Packed:
+    packed = Packed(report["output"])
+    packed.uri = report.get("uri") or None
+    packed.project = _packed(report["project"]) if report.get("project") else None
+    return packed
 
 
 def pack(
@@ -60,7 +67,9 @@ def pack(
     arch: str | None = None,
     ignore: Iterable[str] = (),
     config: StrPath | bool = True,
-) -> str:
+    project_output: StrPath | None = None,
+    upload: StrPath | None = None,
+) -> Packed:
     """Packs an environment, and returns the archive's path.
 
     The parameters before `*` are those of `conda_pack.pack`, and the rest are the options of
@@ -70,39 +79,24 @@ def pack(
     Raises EnvpackError if nothing was written, and issues an EnvpackWarning for each warning.
     """
     values = dict(locals())
-    del values["verbose"], values["filters"]
+    del values["verbose"]
     # A default must not override the project's settings.
     values["arcroot"] = arcroot or None
     values["format"] = None if format == "infer" else format
     values["n_threads"] = None if n_threads == -1 else n_threads
-    values["compile"] = bool(compile)
-    values["no_compile"] = compile is not None and not compile
-    values["config"] = None if isinstance(config, bool) else config
-    values["no_config"] = config is False
-    values["include_variable"] = values.pop("include_variables")
-    values["exclude_variable"] = values.pop("exclude_variables")
-    values["no_zip_64"] = not values.pop("zip_64")
-    values["exclude_package"] = values.pop("exclude_packages")
-    values.update({switch: bool(values[switch]) for switch in _PACK_SWITCHES})
-    options = as_options(**values)
-    for kind, pattern in filters or ():
-        if kind not in ("exclude", "include"):
-            cause = f"there is no kind named {kind!r}"
-            raise failure("cannot use a filter", cause, "choose from: exclude, include")
-        options += [f"--{kind}", pattern]
-
-    report, _ = run_json("pack", *options)
+    report, _ = run_json("pack", *as_options(**values))
     for finding in findings_of(report):
         if finding.severity == "warning":
             warnings.warn(str(finding), EnvpackWarning, stacklevel=2)
     if verbose:
         print(f"Packed {report['prefix']} into {report['output']} ({report['size']:,} bytes)")
-    return str(report["output"])
+    return _packed(report)
 
 
 def validate(
     archive: StrPath,
     *,
+    project: StrPath | None = None,
     run: bool = False,
     imports: Iterable[str] = (),
     target: str | None = None,
@@ -119,9 +113,29 @@ def validate(
     The parameters are the options of `envpack validate`; `run` executes the archive's code.
     Raises EnvpackError only if the archive could not be checked.
     """
-    values = dict(locals(), run=bool(run))
+    values = dict(locals(), project=project_of(archive, project))
     del values["archive"]
-    values["import"] = values.pop("imports")
-    options = as_options(**values)
-    report, _ = run_json("validate", *options, "--", os.fspath(archive))
+    report, _ = run_json("validate", *as_options(**values), "--", os.fspath(archive))
     return findings_of(report)
+
+
+def project_of(archive: StrPath | None, given: StrPath | None) -> StrPath | None:
+    """What `pack` has returned knows its project."""
+    return given or (archive.project if isinstance(archive, Packed) else None)
+
+
+def inspect(archive: StrPath) -> dict[str, Any]:
+    """Returns the report of `envpack inspect --json`: the packages, their sizes and their needs."""
+    return run_json("inspect", "--", os.fspath(archive))[0]
+
+
+def diff(before: StrPath, after: StrPath) -> dict[str, Any]:
+    """Returns the report of `envpack diff --json`: the `packages` and `files` that differ."""
+    return run_json("diff", "--", os.fspath(before), os.fspath(after))[0]
+
+
+def unpack(archive: StrPath, directory: StrPath, *, fix_prefix: bool = False) -> str:
+    """Unpacks into a directory that is empty or missing, and returns the environment's root."""
+    options = as_options(fix_prefix=fix_prefix)
+    report, _ = run_json("unpack", *options, "--", os.fspath(archive), os.fspath(directory))
+    return str(report["root"])

@@ -40,3 +40,8 @@ def findings_of(report: Mapping[str, Any]) -> list[Finding]:
     # A newer program may add fields.
     names = [field.name for field in fields(Finding)]
     return [Finding(*(item[name] for name in names)) for item in report.get("findings", ())]
+
+
+def failure(what: str, cause: str, hint: str) -> EnvpackError:
+    """An error of this package's own, laid out like the program's."""
+    return EnvpackError(f"error: {what}\n  cause: {cause}\n  hint: {hint}")

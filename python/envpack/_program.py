@@ -7,9 +7,10 @@ import os
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any, Iterable, Union
+from typing import Any, Union
 
-from envpack._findings import EnvpackError, findings_of
+from envpack._findings import EnvpackError, failure, findings_of
+from envpack._keywords import with_keywords
 
 StrPath = Union[str, "os.PathLike[str]"]
 
@@ -20,28 +21,6 @@ def find_program() -> str:
     """$ENVPACK, or the program that pip installed, or else the one on PATH."""
     default = str(BUNDLED_PROGRAM) if BUNDLED_PROGRAM.is_file() else "envpack"
     return os.environ.get("ENVPACK") or default
-
-
-def as_options(**values: StrPath | int | Iterable[str] | None) -> list[str]:
-    """`dest_prefix="/a"` gives `--dest-prefix /a`, True a bare flag, and a list one for each item.
-
-    None and False give nothing.
-    """
-    words = []
-    for name, value in values.items():
-        option = "--" + name.replace("_", "-")
-        if value is None or value is False:
-            continue
-        if value is True:
-            words.append(option)
-        elif isinstance(value, (str, os.PathLike)):
-            words += [option, os.fspath(value)]
-        elif isinstance(value, Iterable):
-            for item in value:
-                words += [option, item]
-        else:
-            words += [option, str(value)]
-    return words
 
 
 def _variables() -> dict[str, str]:
@@ -73,18 +52,15 @@ def run_json(command: str, *arguments: str) -> tuple[dict[str, Any], str]:
         hint = "install envpack, or set ENVPACK to its path"
         raise failure(f"cannot run {program}", str(error.strerror), hint) from error
 
-    messages = result.stderr.strip()
+    messages = with_keywords(result.stderr.strip())
     try:
         report: dict[str, Any] = json.loads(result.stdout)
     except ValueError:
         silent = f"error: {program} ended with status {result.returncode}, and gave no report"
         raise EnvpackError(messages or silent) from None
+    for finding in report.get("findings", ()):
+        finding["fix"] = with_keywords(finding["fix"])
     # The status of validate is 1 when it has done its work and found errors.
     if result.returncode != 0 and (command, result.returncode) != ("validate", 1):
         raise EnvpackError(messages, findings_of(report))
     return report, messages
-
-
-def failure(what: str, cause: str, hint: str) -> EnvpackError:
-    """An error of this package's own, laid out like the program's."""
-    return EnvpackError(f"error: {what}\n  cause: {cause}\n  hint: {hint}")

@@ -81,23 +81,24 @@ std::string format_manifest(const Manifest& manifest) {
                         {"manager", package.manager}});
   }
   const Activation& activation = manifest.activation;
-  const nlohmann::json json = {{"format", kManifestFormat},
-                               {"envpack", version()},
-                               {"kind", manifest.environment.kind},
-                               {"platform", manifest.environment.platform},
-                               {"python", manifest.environment.python},
-                               {"packages", packages},
-                               {"alias", percent_encode(manifest.alias)},
-                               {"anchor", manifest.anchor},
-                               {"variables", encoded(activation.variables)},
-                               {"if_set", encoded(activation.if_set)},
-                               {"defaults", encoded(activation.defaults)},
-                               {"scripts", encoded(activation.scripts)},
-                               {"path", encoded(activation.path)},
-                               {"sets", encoded(manifest.environment.variables)},
-                               {"unmet", encoded(manifest.unmet)},
-                               {"screened", manifest.is_screened},
-                               {"destination", percent_encode(manifest.destination)}};
+  nlohmann::json json = {{"format", manifest.part == Part::whole ? kWholeFormat : kManifestFormat},
+                         {"envpack", version()},
+                         {"kind", manifest.environment.kind},
+                         {"platform", manifest.environment.platform},
+                         {"python", manifest.environment.python},
+                         {"packages", packages},
+                         {"alias", percent_encode(manifest.alias)},
+                         {"anchor", manifest.anchor},
+                         {"variables", encoded(activation.variables)},
+                         {"if_set", encoded(activation.if_set)},
+                         {"defaults", encoded(activation.defaults)},
+                         {"scripts", encoded(activation.scripts)},
+                         {"path", encoded(activation.path)},
+                         {"sets", encoded(manifest.environment.variables)},
+                         {"unmet", encoded(manifest.unmet)},
+                         {"screened", manifest.is_screened},
+                         {"destination", percent_encode(manifest.destination)}};
+  if (manifest.part != Part::whole) json["part"] = manifest.part == Part::base ? "base" : "project";
   return json.dump(1) + "\n";
 }
 
@@ -134,6 +135,11 @@ Manifest parse_manifest(std::string_view text) {
     activation.if_set = variables_field(json, "if_set");
     activation.defaults = variables_field(json, "defaults");
     activation.scripts = list_field(json, "scripts");
+  }
+  if (format > kWholeFormat) {
+    const std::string part = text_field(json, "part");
+    if (!is_one_of(part, {"base", "project"})) throw invalid_field("part");
+    manifest.part = part == "base" ? Part::base : Part::project;
   }
   // These three are optional.
   if (json.contains("unmet")) manifest.unmet = list_field(json, "unmet");

@@ -14,16 +14,28 @@
 // What envpack records inside its own archives. docs/manifest.md is the specification.
 namespace envpack::archive {
 
-inline constexpr int kManifestFormat = 2;
+/// A whole archive is still written as format 2, which earlier releases read.
+inline constexpr int kManifestFormat = 3;
+inline constexpr int kWholeFormat = 2;
 inline constexpr std::string_view kManifestDirectory = ".envpack";
 inline constexpr std::string_view kManifestPath = ".envpack/manifest.json";
 inline constexpr std::string_view kAnchorsPath = ".envpack/anchors";
 inline constexpr std::string_view kDigestsPath = ".envpack/digests";
+/// In a base, a digest of its files. In a project, that of its base.
+inline constexpr std::string_view kBaseIdPath = ".envpack/base-id";
+/// Follows a base's alias, to give its project's.
+inline constexpr std::string_view kProjectSuffix = "-project";
 inline constexpr std::string_view kRuntimeName = "libenvpack.so";
 /// The highest round figure below the usual limit of 1,024 open files, with room above it.
 inline constexpr int kAnchor = 999;
 /// Written by conda-unpack, never by pack.
 inline constexpr std::string_view kRootsPath = ".envpack/roots";
+
+enum class Part : std::uint8_t {
+  whole,
+  base,     ///< An environment without its editable packages.
+  project,  ///< Those packages.
+};
 
 struct Manifest {
   Environment environment;
@@ -36,6 +48,7 @@ struct Manifest {
   std::vector<std::string> unmet;
   /// Whether whoever packed it was asked about anything that looks like a credential.
   bool is_screened = true;
+  Part part = Part::whole;
 };
 
 std::string format_manifest(const Manifest& manifest);

@@ -152,7 +152,7 @@ UnpackedTree::Tampering UnpackedTree::compare_with(std::string_view digests) con
   std::ranges::sort(listed);
   for (const Node& node : nodes_) {
     const std::string_view path = in_root(node.path);
-    if (node.type() == EntryType::file && !path.empty() && found.added.size() < kMost &&
+    if (node.type() == EntryType::file && !path.empty() &&
         !std::ranges::binary_search(listed, &node) && !is_by_product(path))
       found.added.emplace_back(path);
   }

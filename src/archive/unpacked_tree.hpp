@@ -52,9 +52,9 @@ class UnpackedTree {
   const Node* follow_in_root(std::string_view path) const {
     return follow(join_path(root(), path));
   }
-  /// Paths from the root, and at most 1,000 of each kind.
+  /// Paths from the root.
   struct Tampering {
-    std::vector<std::string> changed;  ///< Or missing.
+    std::vector<std::string> changed;  ///< Or missing. At most 1,000.
     std::vector<std::string> added;    ///< Other than by-products.
   };
   /// Compares the files with envpack's list of digests.

@@ -39,7 +39,8 @@ struct Entry {
   bool executable = false;
   /// Bytecode, or its directory, that is not on disk: it is packed only if it can be compiled.
   bool to_compile = false;
-  bool strip_debug = false;              ///< If it is an ELF file.
+  bool is_editable = false;  ///< It belongs in a project's archive, if there is to be one.
+  bool strip_debug = false;  ///< If it is an ELF file.
   std::uint16_t placeholder_length = 0;  ///< Of the path that conda replaced in it, or 0.
   std::int32_t error_number = 0;         ///< Why it could not be examined or listed.
   std::int32_t package = -1;             ///< Its owner's index among the environment's packages.

@@ -11,6 +11,8 @@
 #include <cstdlib>
 #include <system_error>
 
+#include "base/inputs.hpp"
+
 namespace envpack {
 namespace {
 
@@ -41,6 +43,7 @@ void throw_unless_unreachable(const fs::path& path, int error_number) {
 
 /// The file type bits of what a path leads to, or 0.
 mode_t file_type_at(const fs::path& path) {
+  Inputs::note_path(path.string());
   struct stat status {};
   if (::stat(path.c_str(), &status) == 0) return status.st_mode & S_IFMT;
   throw_unless_unreachable(path, errno);
@@ -81,6 +84,7 @@ File::~File() {
 }
 
 File File::open(const std::string& path, int extra_flags) {
+  Inputs::note_path(path);
   const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | extra_flags);
   if (descriptor < 0) throw file_error("read", path, errno);
   return {descriptor, path};
@@ -178,6 +182,7 @@ std::optional<std::string> read_file_if_present(const fs::path& path) {
 std::vector<std::string> list_directory(const fs::path& directory) {
   std::vector<std::string> names;
   if (!is_folder(directory)) return names;
+  Inputs::note_listing(directory.string());
   boost::system::error_code error;
   for (fs::directory_iterator at(directory, error), end; !error && at != end; at.increment(error)) {
     names.push_back(at->path().filename().string());
@@ -203,6 +208,7 @@ bool is_folder(const fs::path& path) {
 }
 
 std::optional<fs::path> real_path(const fs::path& path) {
+  Inputs::note_path(path.string());
   const std::unique_ptr<char, void (*)(void*)> real(::realpath(path.c_str(), nullptr), std::free);
   if (real) return fs::path(real.get());
   throw_unless_unreachable(path, errno);
@@ -236,6 +242,7 @@ fs::path expand_home(std::string_view path) {
 }
 
 std::string environment_variable(const char* name) {
+  Inputs::note_variable(name);
   const char* value = std::getenv(name);
   return value == nullptr ? "" : value;
 }

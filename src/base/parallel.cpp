@@ -6,6 +6,8 @@
 #include <thread>
 #include <vector>
 
+#include "base/inputs.hpp"
+
 namespace envpack {
 
 void parallel_for(std::size_t count, unsigned threads,
@@ -14,7 +16,8 @@ void parallel_for(std::size_t count, unsigned threads,
   std::mutex mutex;
   std::exception_ptr failure;
   std::size_t failed_index = count;
-  const auto run = [&](unsigned thread) {
+  const auto run = [&, inputs = Inputs::current()](unsigned thread) {
+    const Inputs::Recording recording(inputs);
     for (std::size_t index = next++; index < count; index = next++) {
       try {
         work(index, thread);

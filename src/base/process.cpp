@@ -56,7 +56,8 @@ std::vector<char*> c_strings(const std::vector<std::string>& strings) {
   return pointers;
 }
 
-Process::Process(const Command& command) : patience_(command.patience) {
+Process::Process(const Command& command)
+    : patience_(command.patience), while_silent_(command.while_silent) {
   stop_if_interrupted();
   const std::string& program = command.arguments.at(0);
   const std::vector<char*> arguments = c_strings(command.arguments);
@@ -110,6 +111,7 @@ std::string Process::receive_some(std::size_t most) {
   for (std::chrono::milliseconds waited{0};
        ::poll(&channel, 1, static_cast<int>(kWaitingSlice.count())) <= 0;) {
     stop_if_interrupted();
+    if (while_silent_) while_silent_(pid_);
     if ((waited += kWaitingSlice) > patience_) throw file_error("run", channel_.name(), ETIME);
   }
   stop_if_interrupted();

@@ -18,6 +18,8 @@ struct Command {
   std::string protect;
   bool merge_errors = false;           ///< Standard error joins the output, or else is discarded.
   std::chrono::seconds patience{120};  ///< How long it may stay silent.
+  /// Called now and then while it is, with its process number.
+  std::function<void(pid_t)> while_silent;
 };
 
 /// A child process with its input and output connected to us. It is killed unless waited for.
@@ -43,6 +45,7 @@ class Process {
 
   File channel_;
   std::chrono::seconds patience_;
+  std::function<void(pid_t)> while_silent_;
   pid_t pid_ = -1;
 };
 

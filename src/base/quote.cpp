@@ -78,6 +78,11 @@ std::vector<std::string> python_strings(std::string_view line) {
   return values;
 }
 
+std::string xml_text(std::string_view text) {
+  std::string result = replace_all(printable(text), "&", "&amp;");
+  return replace_all(replace_all(replace_all(result, "<", "&lt;"), ">", "&gt;"), "\"", "&quot;");
+}
+
 std::string printable(std::string_view text) {
   std::string result;
   while (!text.empty()) {

@@ -22,6 +22,8 @@ std::string python_bytes(std::string_view text);
 std::vector<std::string> python_strings(std::string_view line);
 /// Valid UTF-8 with no control characters: anything else becomes \xNN.
 std::string printable(std::string_view text);
+/// The same for the text or an attribute of XML.
+std::string xml_text(std::string_view text);
 /// As in the path of a URL: all but letters, digits and "/._-~+" becomes %NN.
 std::string percent_encode(std::string_view text);
 std::string percent_decode(std::string_view text);

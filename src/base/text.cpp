@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 #include <fnmatch.h>
 #include <charconv>
+#include <cmath>
 #include <cstring>
 
 namespace envpack {
@@ -12,6 +13,23 @@ namespace {
 constexpr std::string_view kWhiteSpace = " \t\r\n\f\v";
 
 }  // namespace
+
+std::uint64_t parse_size(std::string_view given, std::string_view what) {
+  const std::string text = lowercase(trim(given));
+  double amount = -1;
+  const char* end =
+      std::from_chars(text.data(), text.data() + text.size(), amount, std::chars_format::fixed).ptr;
+  const std::string_view unit = trim(end);
+  const std::size_t power = unit.empty() ? npos : std::string_view("kmgt").find(unit[0]);
+  const std::string_view rest = unit.substr(power == npos ? 0 : 1);
+  const bool binary = power != npos && is_one_of(rest, {"i", "ib"});
+  amount *= std::pow(binary ? 1024 : 1000, power == npos ? 0 : power + 1);
+  if (!(amount >= 0 && amount < 1e18) || (!binary && !is_one_of(rest, {"", "b"}))) {
+    throw UsageError(fmt::format("cannot use {} {}", what, given), "it is not a size",
+                     "give one such as 500MB or 1.5GiB");
+  }
+  return static_cast<std::uint64_t>(std::llround(amount));
+}
 
 bool matches_pattern(const std::string& pattern, const std::string& text) {
   return ::fnmatch(pattern.c_str(), text.c_str(), FNM_NOESCAPE) == 0;

@@ -54,6 +54,9 @@ std::string lowercase(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 std::optional<std::int64_t> parse_integer(std::string_view text);
 
+/// Such as "500MB", "1.5 GiB" or "300m". A MB is a million bytes. Throws UsageError, naming `what`.
+std::uint64_t parse_size(std::string_view given, std::string_view what);
+
 /// Such as "21,500 entries", with the plural if given, or else with an "s".
 std::string counted(std::uint64_t count, std::string_view noun, std::string_view plural = {});
 /// The `name` of each row of a table.

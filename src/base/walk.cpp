@@ -8,15 +8,15 @@
 #include <climits>
 
 #include "base/entry_path.hpp"
+#include "base/inputs.hpp"
 #include "base/parallel.hpp"
 #include "base/text.hpp"
 
 namespace envpack {
 namespace {
 
-Entry examine(int directory, const char* name, std::string path) {
+Entry examine(int directory, const char* name, std::string path, struct stat& status) {
   Entry entry{std::move(path)};
-  struct stat status {};
   if (::fstatat(directory, name, &status, AT_SYMLINK_NOFOLLOW) != 0) {
     entry.error_number = errno;
     return entry;
@@ -39,15 +39,23 @@ int list_into(const fs::path& root, const std::string& path, const Skip& skip,
               std::vector<Entry>& found) {
   const std::unique_ptr<DIR, int (*)(DIR*)> directory(::opendir((root / path).c_str()), ::closedir);
   if (!directory) return errno;
-  for (;;) {
-    errno = 0;
-    const dirent* item = ::readdir(directory.get());
-    if (item == nullptr) return errno;
+  Inputs* const inputs = Inputs::current();
+  std::vector<std::string> names;
+  std::vector<std::pair<std::size_t, struct stat>> examined;
+  errno = 0;
+  for (const dirent* item = nullptr; (item = ::readdir(directory.get())) != nullptr; errno = 0) {
     if (is_one_of(item->d_name, {".", ".."})) continue;
+    if (inputs != nullptr) names.emplace_back(item->d_name);
     std::string child = join_path(path, item->d_name);
     if (skip && skip(child)) continue;
-    found.push_back(examine(::dirfd(directory.get()), item->d_name, std::move(child)));
+    struct stat status {};
+    found.push_back(examine(::dirfd(directory.get()), item->d_name, std::move(child), status));
+    if (inputs != nullptr) examined.emplace_back(names.size() - 1, status);
   }
+  const int error_number = errno;
+  if (inputs != nullptr)
+    inputs->note_directory(path.empty() ? root.string() : (root / path).string(), names, examined);
+  return error_number;
 }
 
 }  // namespace

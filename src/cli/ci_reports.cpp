@@ -7,11 +7,6 @@
 namespace envpack::cli {
 namespace {
 
-std::string xml_text(std::string_view text) {
-  std::string result = replace_all(printable(text), "&", "&amp;");
-  return replace_all(replace_all(replace_all(result, "<", "&lt;"), ">", "&gt;"), "\"", "&quot;");
-}
-
 std::string one_line(const Finding& finding) {
   const CodeInfo& info = describe(finding.code);
   std::string text = fmt::format("{}: {}", render_case(finding), info.cause);

@@ -76,11 +76,15 @@ Action define_submit(CLI::App& command);
 Action define_unpack(CLI::App& command);
 Action define_inspect(CLI::App& command);
 Action define_diff(CLI::App& command);
+Action define_cache(CLI::App& command);
 Action define_explain(CLI::App& command);
 Action define_manual(CLI::App& command);
 
 /// Declares the options that describe a cluster, which several commands share.
 void add_cluster_options(CLI::App& command, ClusterOptions& options);
+
+/// Whether a `submit` or `flags` that has been parsed was given an archive, and not an environment.
+bool names_archive(const CLI::App& command);
 
 /// Declares --config and --no-config.
 void add_config_options(const OptionGroup& group);

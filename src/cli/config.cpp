@@ -68,6 +68,10 @@ class ConfigReader {
            std::vector<std::string>& arguments) const {
     const std::string name = replace_all(lowercase(key), "_", "-");
     const CLI::Option* option = command_.get_option_no_throw("--" + name);
+    // `submit` and `flags` choose their own output.
+    if (command_.get_name() != "pack" && (option == nullptr || name == "json") &&
+        command_.get_parent()->get_subcommand("pack")->get_option_no_throw("--" + name) != nullptr)
+      return;
     if (option == nullptr || is_one_of(name, {"config", "help", "no-config", "version"}))
       throw unknown(key);
     if (is_one_of(name, {"name", "prefix"}) &&
@@ -93,7 +97,8 @@ class ConfigReader {
     std::string text =
         value.is_string() ? value.value_or("") : std::to_string(value.value_or(std::int64_t{0}));
     if (text.empty()) throw invalid(name, "more than an empty text");
-    if (is_one_of(name, {"output", "prefix", "sbom"}) && text != "-" && !contains("/~", text[0]))
+    if (is_one_of(name, {"output", "prefix", "project-output", "sbom"}) && text != "-" &&
+        !contains("/~", text[0]))
       text = (file_.parent_path() / text).string();
     return fmt::format("--{}={}", name, text);
   }
@@ -127,7 +132,9 @@ void add_config_options(const OptionGroup& group) {
 
 Config config_for(const CLI::App& command) {
   const CLI::Option* disabled = command.get_option_no_throw("--no-config");
-  const fs::path file = disabled == nullptr || disabled->count() > 0 ? "" : chosen_config(command);
+  const fs::path file = disabled == nullptr || disabled->count() > 0 || names_archive(command)
+                            ? ""
+                            : chosen_config(command);
   if (file.empty()) return {};
   const toml::table whole = read_toml(file);
   const toml::table* nested = whole["tool"]["envpack"].as_table();

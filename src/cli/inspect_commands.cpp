@@ -5,9 +5,9 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/json.hpp"
+#include "cli/local_archive.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/render.hpp"
-#include "cluster/archive_uri.hpp"
 #include "envpack/inspect.hpp"
 
 namespace envpack::cli {
@@ -59,8 +59,9 @@ std::string render_chart(const Inspection& inspection, bool all) {
 
 int run_inspect(const LookArguments& arguments, const Console& console) {
   const std::string path = cluster::ArchiveArgument(arguments.archive).path;
-  const Inspection inspection =
-      with_progress(console, [&](Progress& progress) { return inspect(path, progress); });
+  const Inspection inspection = with_progress(console, [&](Progress& progress) {
+    return inspect(LocalArchive(arguments.archive, progress).path(), progress);
+  });
   if (arguments.json) {
     Json report = {{"archive", json_text(path)},
                    {"format", to_string(inspection.format)},
@@ -123,8 +124,8 @@ Json json_of_changes(const std::vector<Change>& changes) {
 
 int run_diff(const LookArguments& arguments, const Console& console) {
   const Difference difference = with_progress(console, [&](Progress& progress) {
-    return diff(cluster::ArchiveArgument(arguments.archive).path,
-                cluster::ArchiveArgument(arguments.other).path, progress);
+    return diff(LocalArchive(arguments.archive, progress).path(),
+                LocalArchive(arguments.other, progress).path(), progress);
   });
   if (arguments.json) {
     console.out << render_json({{"packages", json_of_changes(difference.packages)},

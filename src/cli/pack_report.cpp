@@ -27,14 +27,24 @@ std::string pack_summary(const PackResult& result, const PackOptions& options, d
                   result.output == "-" ? "standard output" : printable(result.output.string()),
                   counted(result.entries, "entry", "entries"), render_size(result.content_bytes));
   if (options.dry_run) return text + "\n" + render_variables(result.environment);
-  text += fmt::format(" -> {} in {:.1f} s\n{}\n", render_size(result.archive_bytes), seconds,
-                      render_requirements(result.requirements));
+  text += fmt::format(" -> {} in {:.1f} s{}\n", render_size(result.archive_bytes), seconds,
+                      result.is_unchanged ? ", unchanged" : "");
+  if (!result.uri.empty()) text += "  stored as " + printable(result.uri) + "\n";
+  std::string archives = render_word(result.uri.empty() ? result.output.string() : result.uri);
+  if (const auto& project = result.project) {
+    text += fmt::format("Its project is {}, {}\n", printable(project->output.string()),
+                        render_size(project->archive_bytes));
+    if (!project->uri.empty()) text += "  stored as " + printable(project->uri) + "\n";
+    archives +=
+        " --project " + render_word(project->uri.empty() ? project->output.string() : project->uri);
+  }
+  text += render_requirements(result.requirements) + "\n";
 
   std::vector<std::string> command = result.spark_options;
   if (command.empty()) return text + printable(result.advice) + "\n";
   if (result.needs_cluster_mode && result.output != "-") {
-    return text + fmt::format("Run a job with:\n  envpack submit {} -- --master yarn app.py\n",
-                              render_word(result.output.string()));
+    return text +
+           fmt::format("Run a job with:\n  envpack submit {} -- --master yarn app.py\n", archives);
   }
   if (result.needs_cluster_mode) command.insert(command.begin(), {"--deploy-mode", "cluster"});
   command.insert(command.begin(), "spark-submit");
@@ -48,6 +58,8 @@ Json pack_report(const PackResult& result, const PackOptions& options, double se
                  {"format", to_string(result.format)},
                  {"dry_run", options.dry_run},
                  {"published", !options.dry_run && count(result.findings, Severity::error) == 0},
+                 {"unchanged", result.is_unchanged},
+                 {"uri", json_text(result.uri)},
                  {"sha256", result.sha256},
                  {"size", result.archive_bytes},
                  {"content_size", result.content_bytes},
@@ -66,6 +78,12 @@ Json pack_report(const PackResult& result, const PackOptions& options, double se
   for (const Saving& saving : result.savings)
     report["left_out"].push_back(
         {{"what", saving.what}, {"files", saving.files}, {"size", saving.bytes}});
+  if (const auto& project = result.project) {
+    report["project"] = {{"output", json_text(project->output.string())},
+                         {"uri", json_text(project->uri)},
+                         {"sha256", project->sha256},
+                         {"size", project->archive_bytes}};
+  }
   report.update(json_of(result.environment));
   report["findings"] = json_of(result.findings);
   if (options.dry_run) report["paths"] = json_texts(result.paths);

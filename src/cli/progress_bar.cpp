@@ -16,7 +16,7 @@ constexpr std::string_view kClearLine = "\r\033[K";
 }  // namespace
 
 ProgressBar::ProgressBar(const Console& console, bool quiet)
-    : stream_(console.err), visible_(console.err_is_terminal && !quiet) {
+    : stream_(console.err), quiet_(quiet), visible_(console.err_is_terminal && !quiet) {
   catch_interrupts();
 }
 
@@ -33,6 +33,10 @@ void ProgressBar::update(std::uint64_t done_bytes, std::uint64_t total_bytes) {
   if (!visible_ || seconds() - drawn_at_ < 0.1) return;
   drawn_at_ = seconds();
   stream_ << kClearLine << progress_line(done_bytes, total_bytes, drawn_at_) << std::flush;
+}
+
+void ProgressBar::announce(std::string_view text) {
+  if (!quiet_) stream_ << (drawn_at_ >= 0 ? kClearLine : "") << printable(text) << std::endl;
 }
 
 void ProgressBar::step(std::string_view name, std::string_view outcome, double seconds) {

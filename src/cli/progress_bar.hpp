@@ -17,6 +17,7 @@ class ProgressBar : public Progress {
   ~ProgressBar() override;
 
   void update(std::uint64_t done_bytes, std::uint64_t total_bytes) override;
+  void announce(std::string_view text) override;
   void step(std::string_view name, std::string_view outcome, double seconds) override;
   /// From now on each step gets a line, whether or not there is a terminal.
   void show_steps() { shows_steps_ = true; }
@@ -24,6 +25,7 @@ class ProgressBar : public Progress {
 
  private:
   std::ostream& stream_;
+  bool quiet_;
   bool visible_;
   bool shows_steps_ = false;
   std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();

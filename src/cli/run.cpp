@@ -22,9 +22,9 @@ struct CommandInfo {
 };
 
 constexpr const char* kTopExamples =
+    "  envpack submit -p .venv -- --master yarn app.py\n"
     "  envpack pack -n analytics -o env.tar.gz\n"
-    "  envpack validate env.tar.gz --target yarn\n"
-    "  envpack submit env.tar.gz -- --master yarn app.py\n";
+    "  envpack validate env.tar.gz --target yarn\n";
 
 constexpr CommandInfo kCommands[] = {
     {"pack", "Pack an environment, or repair another tool's archive",
@@ -41,7 +41,8 @@ constexpr CommandInfo kCommands[] = {
      "  envpack flags env.tar.gz --for yarn-cluster\n"
      "  envpack flags env.tar.gz --for k8s-cluster --uri s3a://bucket/envs/\n",
      define_flags},
-    {"submit", "Run spark-submit with those options",
+    {"submit", "Pack what has changed, or check an archive, and run spark-submit",
+     "  envpack submit -p .venv --upload hdfs:///user/me/envs/ -- --master yarn app.py\n"
      "  envpack submit env.tar.gz -- --master yarn --deploy-mode cluster app.py\n"
      "  envpack submit env.tar.gz --print -- --master 'local[2]' app.py\n",
      define_submit},
@@ -53,6 +54,10 @@ constexpr CommandInfo kCommands[] = {
      "  envpack inspect env.tar.gz\n", define_inspect},
     {"diff", "Show the packages and files that differ between two archives",
      "  envpack diff last-week.tar.gz today.tar.gz\n", define_diff},
+    {"cache", "Show or shrink what envpack keeps between runs",
+     "  envpack cache info\n"
+     "  envpack cache prune --max-size 2GB\n",
+     define_cache},
     {"explain", "Explain a finding, or list the causes of a cluster's message",
      "  envpack explain zip-loses-modes\n"
      "  envpack explain 'error=13'\n",
@@ -148,6 +153,9 @@ int run(std::vector<std::string> arguments, const Console& console) {
   } else {
     arguments.erase(arguments.begin());
   }
+  // The parser drops the first "--", and `submit` has to know where that stood.
+  const auto mark = std::ranges::find(arguments, "--");
+  if (mark != arguments.end() && arguments[0] == "submit") arguments.insert(mark, "--");
   int status_on_error = kFailure;
   try {
     const int status = parse_and_run(std::move(arguments), console, status_on_error);

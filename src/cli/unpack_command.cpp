@@ -4,9 +4,9 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/json.hpp"
+#include "cli/local_archive.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/render.hpp"
-#include "cluster/archive_uri.hpp"
 #include "envpack/unpack.hpp"
 
 namespace envpack::cli {
@@ -21,10 +21,14 @@ struct UnpackArguments {
 };
 
 int run_unpack(const UnpackArguments& arguments, const Console& console) {
-  const UnpackOptions options{cluster::ArchiveArgument(arguments.archive).path, arguments.directory,
-                              arguments.fix_prefix};
   const UnpackResult result = with_progress(
-      console, [&](Progress& progress) { return unpack(options, progress); }, arguments.quiet);
+      console,
+      [&](Progress& progress) {
+        return unpack({LocalArchive(arguments.archive, progress).path(), arguments.directory,
+                       arguments.fix_prefix},
+                      progress);
+      },
+      arguments.quiet);
   if (arguments.json) {
     console.out << render_json({{"root", json_text(result.root.string())},
                                 {"entries", result.entries},

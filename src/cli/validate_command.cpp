@@ -5,9 +5,9 @@
 #include "base/text.hpp"
 #include "cli/command.hpp"
 #include "cli/json.hpp"
+#include "cli/local_archive.hpp"
 #include "cli/progress_bar.hpp"
 #include "cli/render.hpp"
-#include "cluster/archive_uri.hpp"
 #include "envpack/validate.hpp"
 
 namespace envpack::cli {
@@ -16,6 +16,7 @@ namespace {
 struct ValidateArguments {
   ValidateOptions options;
   std::string archive;
+  std::string project;
   std::string format = "text";
   bool strict = false;
 };
@@ -41,10 +42,15 @@ std::string verdict_line(std::string_view name, const ValidateResult& result) {
 int run_validate(const ValidateArguments& arguments, const Console& console) {
   const cluster::ArchiveArgument archive(arguments.archive);
   ValidateOptions options = arguments.options;
-  options.archive = archive.path;
+
   options.alias = archive.alias;
-  const ValidateResult result =
-      with_progress(console, [&](Progress& progress) { return validate(options, progress); });
+  const ValidateResult result = with_progress(console, [&](Progress& progress) {
+    const LocalArchive local(arguments.archive, progress);
+    const LocalArchive project(arguments.project, progress);
+    options.archive = local.path();
+    options.project = project.path();
+    return validate(options, progress);
+  });
 
   const Severity failing = arguments.strict ? Severity::warning : Severity::error;
   const bool passed = std::ranges::none_of(
@@ -78,7 +84,9 @@ Action define_validate(CLI::App& command) {
   const OptionGroup group(command);
   const auto arguments = std::make_shared<ValidateArguments>();
   group.argument("archive", arguments->archive,
-                 "ARCHIVE[#alias]: a tar, a zip, a directory, or - for standard input");
+                 "ARCHIVE[#alias]: a tar, a zip, a directory, a URI, or - for standard input");
+  group.nonempty_value("--project", "PATH", arguments->project,
+                       "The project's archive that goes with it");
   group.flag("--strict", arguments->strict, "Fail on warnings too");
   group.flag("--run", arguments->options.run,
              "Also unpack it and start its Python; this runs its code");

@@ -1,5 +1,6 @@
 #include "cluster/archive_uri.hpp"
 
+#include "archive/manifest.hpp"
 #include "base/entry_path.hpp"
 #include "base/file.hpp"
 #include "base/quote.hpp"
@@ -9,8 +10,7 @@ namespace envpack::cluster {
 namespace {
 
 // Spark splits the value at commas, then reads each part as a URI.
-std::string uri_of(const Shipment& shipment) {
-  const std::string& location = shipment.location;
+std::string uri_of(const std::string& location) {
   if (scheme_of(location).empty()) return percent_encode(location);
   if (location.starts_with("file://") && !location.starts_with("file:///")) {
     throw UsageError("cannot use " + location, "after two slashes comes a host's name",
@@ -40,12 +40,7 @@ ArchiveArgument::ArchiveArgument(const std::string& argument)
   if (real_path(path)) return;
   // It may have been copied from a spark-submit command.
   const std::string decoded = percent_decode(path.substr(path.starts_with("file:/") ? 5 : 0));
-  if (real_path(decoded)) {
-    path = decoded;
-  } else if (contains(path, "://")) {
-    throw UsageError("cannot read " + path, "envpack reads only local files",
-                     "give a local copy, or pipe it in and give -");
-  }
+  if (real_path(decoded)) path = decoded;
 }
 
 std::string_view scheme_of(std::string_view location) {
@@ -61,8 +56,13 @@ bool is_remote(const Shipment& shipment) {
   return !is_one_of(scheme_of(shipment.location), {"", "file"});
 }
 
-std::string archive_argument(const Shipment& shipment) {
-  return uri_of(shipment) + (shipment.alias.empty() ? "" : "#" + percent_encode(shipment.alias));
+std::vector<std::string> archive_arguments(const Shipment& shipment) {
+  const std::string alias = shipment.alias.empty() ? "" : "#" + percent_encode(shipment.alias);
+  std::vector<std::string> items = {uri_of(shipment.location) + alias};
+  if (!shipment.project_location.empty())
+    items.push_back(uri_of(shipment.project_location) + alias +
+                    std::string(archive::kProjectSuffix));
+  return items;
 }
 
 std::string file_name_of_argument(std::string_view argument) {

@@ -7,12 +7,11 @@
 // How an archive is named in spark-submit's --archives: URI#alias.
 namespace envpack::cluster {
 
-/// ARCHIVE[#alias] for a local archive, as a user types it or copies it from a command.
+/// ARCHIVE[#alias], as a user types it or copies it from a command.
 struct ArchiveArgument {
-  /// Throws UsageError for a remote URI.
   explicit ArchiveArgument(const std::string& argument);
 
-  std::string path;
+  std::string path;  ///< Or a remote URI.
   std::string alias;
 };
 
@@ -20,8 +19,8 @@ struct ArchiveArgument {
 std::string_view scheme_of(std::string_view location);
 bool is_remote(const Shipment& shipment);
 
-/// The archive with its alias, as one item of --archives.
-std::string archive_argument(const Shipment& shipment);
+/// The archive with its alias, and then any project, as items of --archives.
+std::vector<std::string> archive_arguments(const Shipment& shipment);
 /// The directory that an item of --archives is unpacked into, and the item's file name.
 std::string directory_of_argument(std::string_view argument);
 std::string file_name_of_argument(std::string_view argument);

@@ -63,4 +63,22 @@ Properties parse_properties(std::string_view text) {
   return properties;
 }
 
+Properties read_properties(const fs::path& file) {
+  const std::string text = read_file_if_present(file).value_or("");
+  try {
+    return parse_properties(text);
+  } catch (const Error& error) {
+    throw Error("cannot read " + file.string(), error.cause(), "correct the file");
+  }
+}
+
+Properties hadoop_settings_in(const Properties& settings) {
+  constexpr std::string_view kStart = "spark.hadoop.";
+  Properties found;
+  for (const auto& [key, value] : settings) {
+    if (key.starts_with(kStart)) found.emplace_back(key.substr(kStart.size()), value);
+  }
+  return found;
+}
+
 }  // namespace envpack::cluster

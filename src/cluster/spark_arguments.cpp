@@ -40,15 +40,6 @@ std::vector<SparkOption> spark_options_of(const std::vector<std::string>& argume
   return options;
 }
 
-void read_properties(const fs::path& file, cluster::Properties& settings) {
-  const std::string text = read_file_if_present(file).value_or("");
-  try {
-    std::ranges::move(cluster::parse_properties(text), std::back_inserter(settings));
-  } catch (const Error& error) {
-    throw Error("cannot read " + file.string(), error.cause(), "correct the file");
-  }
-}
-
 void add_settings(const std::vector<SparkOption>& options, cluster::Properties& settings) {
   for (const SparkOption& option : options) {
     const std::size_t equals = option.value.find('=');
@@ -57,7 +48,7 @@ void add_settings(const std::vector<SparkOption>& options, cluster::Properties& 
   }
 }
 
-void check_collision(std::string_view theirs, const std::string& ours) {
+void check_collision(std::string_view theirs, std::string_view ours) {
   if (cluster::directory_of_argument(theirs) == cluster::directory_of_argument(ours)) {
     throw UsageError(fmt::format("cannot ship {} too", theirs),
                      "both archives would be unpacked under one name",
@@ -81,16 +72,18 @@ SparkArguments::SparkArguments(std::vector<std::string> arguments)
   const std::vector<SparkOption> own = spark_options_of(arguments_);
   std::vector<SparkOption> options = added;
   options.insert(options.end(), own.begin(), own.end());
+  const auto add_file = [&](const fs::path& file) {
+    std::ranges::move(cluster::read_properties(file), std::back_inserter(settings_));
+  };
   const auto given = [&](std::string_view name) {
     return std::ranges::count(options, name, &SparkOption::name) > 0;
   };
-  if (!given("--properties-file") || given("--load-spark-defaults"))
-    read_properties(spark.defaults_file, settings_);
+  if (!given("--properties-file") || given("--load-spark-defaults")) add_file(spark.defaults_file);
   for (const SparkOption& option : options) {
     if (!is_one_of(option.name, {"--properties-file", "--extra-properties-file"})) continue;
     if (!is_file(option.value))
       throw UsageError("cannot read " + option.value, "it is not a file", "check " + option.name);
-    read_properties(option.value, settings_);
+    add_file(option.value);
   }
   add_settings(added, settings_);
   own_settings_ = settings_.size();
@@ -116,6 +109,10 @@ std::string SparkArguments::setting(const std::string& key) const {
   return value;
 }
 
+cluster::Properties SparkArguments::hadoop_settings() const {
+  return cluster::hadoop_settings_in(settings_);
+}
+
 const SubmitTarget& SparkArguments::target() const {
   return cluster::target_of_master(setting("spark.master"),
                                    setting("spark.submit.deployMode") == "cluster");
@@ -123,18 +120,20 @@ const SubmitTarget& SparkArguments::target() const {
 
 // --archives replaces spark.archives, so what that names has to move into it. From Spark 3 on it is
 // merged with spark.yarn.dist.archives, and an archive that is in both is an error.
-std::string SparkArguments::archives_with(const std::string& ours) const {
+std::string SparkArguments::archives_with(const std::string& added) const {
   std::string moved = setting(setting("--archives").empty() ? "spark.archives" : "--archives");
   std::string merged =
       target().kind == ClusterKind::yarn ? setting("spark.yarn.dist.archives") : "";
   if (!merges_yarn_archives_) moved += "," + std::exchange(merged, "");
-  std::vector<std::string_view> items = {ours};
+  const std::vector<std::string_view> ours = split(added, ',');
+  std::vector<std::string_view> items = ours;
   for (const std::string* list : {&moved, &merged}) {
     for (std::string_view item : split(*list, ',')) {
       item = trim(item);
-      if (item == ours && list == &merged) std::erase(items, item);
-      if (item.empty() || item == ours) continue;
-      check_collision(item, ours);
+      const bool is_ours = std::ranges::count(ours, item) > 0;
+      if (is_ours && list == &merged) std::erase(items, item);
+      if (item.empty() || is_ours) continue;
+      for (const std::string_view one : ours) check_collision(item, one);
       if (list == &moved) items.push_back(item);
     }
   }
@@ -171,7 +170,7 @@ std::vector<std::string> SparkArguments::with(const Shipment& shipment) const {
   const std::string workers =
       adds_archive
           ? fmt::format("../{}/{}",
-                        cluster::directory_of_argument(cluster::archive_argument(shipment)),
+                        cluster::directory_of_argument(cluster::archive_arguments(shipment)[0]),
                         shipment.interpreter)
           : shipment.unpacked_python;
   if (lowercase(setting("spark.api.mode")) == "connect" && !shipment.interpreter.empty())

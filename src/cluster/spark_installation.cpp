@@ -44,10 +44,11 @@ bool read_launch_command(std::string_view command, fs::path& conf, SparkInstalla
   std::string_view path = command.substr(option + 5, main - std::min(main, option + 5));
   const auto elements = split(path.substr(0, path.find(" -")), ':');
   for (std::size_t index = 1; index < elements.size(); ++index) {
-    const std::string version =
-        version_of_jars(fs::path(std::string(elements[index])).parent_path());
+    const fs::path jars = fs::path(std::string(elements[index])).parent_path();
+    const std::string version = version_of_jars(jars);
     if (version.empty()) continue;
     conf = std::string(elements[index - 1]);
+    spark.home = jars.parent_path();
     spark.is_before_spark_3 = version.starts_with("2.");
     return true;
   }
@@ -70,9 +71,11 @@ SparkInstallation examine_spark() {
   const auto program = find_spark_submit();
   const fs::path real = program ? real_path(*program).value_or(*program) : "";
   const fs::path around = real.parent_path().parent_path();
-  fs::path home = environment_variable("SPARK_HOME");
+  fs::path& home = spark.home;
+  home = environment_variable("SPARK_HOME");
   const bool is_stock = !program || is_folder(around / "jars") ||
                         (!home.empty() && real_path(home / "bin/spark-submit") == real);
+  spark.is_stock = is_stock;
   if (home.empty() && is_stock) home = around;
   fs::path conf = environment_variable("SPARK_CONF_DIR");
   if (conf.empty() && !home.empty()) conf = home / "conf";

@@ -15,8 +15,15 @@ using Properties = std::vector<std::pair<std::string, std::string>>;
 /// that Java refuses.
 Properties parse_properties(std::string_view text);
 
+/// Empty if there is no such file. Throws, naming it, if it is not valid.
+Properties read_properties(const fs::path& file);
+/// Those that Spark hands to Hadoop, without their "spark.hadoop.".
+Properties hadoop_settings_in(const Properties& settings);
+
 struct SparkInstallation {
-  fs::path defaults_file;              ///< Empty if there is no telling.
+  fs::path home;                       ///< Empty if there is no telling.
+  bool is_stock = true;                ///< Its spark-submit is not a wrapper script.
+  fs::path defaults_file;              ///< Likewise.
   Properties variables;                ///< The settings that $MASTER and its like give.
   std::vector<std::string> arguments;  ///< Those that a wrapper script adds.
   /// False if spark-submit may get its master or its deploy mode from somewhere else.

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "archive/manifest.hpp"
 #include "base/quote.hpp"
 #include "base/text.hpp"
 #include "cluster/archive_uri.hpp"
@@ -70,9 +71,13 @@ std::optional<Format> format_of_suffix(std::string_view name) {
   return std::nullopt;
 }
 
+std::string archive_list(const Shipment& shipment) {
+  return fmt::format("{}", fmt::join(archive_arguments(shipment), ","));
+}
+
 /// From the job's working directory, without "./".
 std::string worker_python(const Shipment& shipment) {
-  return directory_of_argument(archive_argument(shipment)) + "/" + shipment.interpreter;
+  return directory_of_argument(archive_arguments(shipment)[0]) + "/" + shipment.interpreter;
 }
 
 Options with_python(Options options, const Shipment& shipment,
@@ -90,13 +95,12 @@ constexpr std::string_view kPython = "spark.pyspark.python";
 constexpr std::string_view kDriverPython = "spark.pyspark.driver.python";
 
 Recipe client_recipe(const Shipment& shipment) {
-  return {with_python({"--archives", archive_argument(shipment)}, shipment, {kPython},
-                      {kDriverPython})};
+  return {
+      with_python({"--archives", archive_list(shipment)}, shipment, {kPython}, {kDriverPython})};
 }
 
 Recipe cluster_recipe(const Shipment& shipment) {
-  return {
-      with_python({"--archives", archive_argument(shipment)}, shipment, {kPython, kDriverPython})};
+  return {with_python({"--archives", archive_list(shipment)}, shipment, {kPython, kDriverPython})};
 }
 
 Recipe k8s_cluster_recipe(const Shipment& shipment) {
@@ -138,35 +142,55 @@ Recipe connect_recipe(const Shipment& shipment) {
 
   // A session keeps the first archive of each file name and alias, and knows only lower-case
   // suffixes.
-  const std::string& alias = shipment.alias;
-  const bool is_plain = !alias.empty() && percent_encode(alias) == alias;
-  return {{},
-          fmt::format(R"(import os, tempfile
-archive = {}
-name = "{}-%x" % os.stat(archive).st_ctime_ns
-link = os.path.join(tempfile.mkdtemp(), name + ".{}")
-os.symlink(archive, link)
-spark.addArtifact(link + "#" + name, archive=True)
+  const auto row = [](const std::string& path, const std::string& name) {
+    return fmt::format("    ({}, {}, \".{}\"),\n", python_string(path), name,
+                       to_string(unpacked_as(path).value_or(Format::tar_gz)));
+  };
+  const auto versioned = [](std::string_view start, const std::string& path) {
+    return fmt::format(R"("{}-%x" % os.stat({}).st_ctime_ns)", start, python_string(path));
+  };
+  const std::string& project = shipment.project_location;
+  const bool is_plain = !shipment.alias.empty() && percent_encode(shipment.alias) == shipment.alias;
+  const std::string rows =
+      project.empty() ? row(shipment.location,
+                            versioned(is_plain ? shipment.alias : "environment", shipment.location))
+                      : row(shipment.location, python_string("base-" + shipment.base_id)) +
+                            row(project, versioned("project", project));
+  return {
+      {},
+      fmt::format(
+          R"(import os, tempfile
+for archive, name, suffix in [
+{}]:
+    if spark.conf.get("spark.envpack." + name, None) is None:
+        link = os.path.join(tempfile.mkdtemp(), name + suffix)
+        os.symlink(archive, link)
+        spark.addArtifact(link + "#" + name, archive=True)
+        spark.conf.set("spark.envpack." + name, "added")
 spark.conf.set("spark.sql.execution.pyspark.python", name + {})
 )",
-                      python_string(shipment.location), is_plain ? alias : "environment",
-                      to_string(unpacked_as(shipment.location).value_or(Format::tar_gz)),
-                      python_string("/" + shipment.interpreter))};
+          rows, python_string(project.empty() ? "/" + shipment.interpreter : "/.envpack/python"))};
 }
 
 // Flink splits the value at "," and "#", and takes the parts literally: it knows no escapes.
 Recipe flink_recipe(const Shipment& shipment) {
   std::string archive = shipment.location;
-  if ((archive + shipment.alias).find_first_of(",#") != npos) {
+  if ((archive + shipment.alias + shipment.project_location).find_first_of(",#") != npos) {
     throw UsageError("cannot use " + archive, "Flink cannot take a name with a comma or a #",
                      "rename the archive or its alias");
   }
   if (!shipment.alias.empty()) archive += "#" + shipment.alias;
+  if (!shipment.project_location.empty())
+    archive +=
+        fmt::format(",{}#{}{}", shipment.project_location, shipment.alias, archive::kProjectSuffix);
   const std::string python = worker_python(shipment);
   return {{"-pyarch", archive, "-pyexec", python, "-pyclientexec", python}};
 }
 
 Recipe dask_recipe(const Shipment& shipment) {
+  if (!shipment.project_location.empty())
+    throw UsageError("cannot give dask-yarn a base and its project", "it takes only one archive",
+                     "pack without --project-output");
   return {
       {},
       fmt::format("cluster = YarnCluster(environment={})\n", python_string(shipment.location)),
@@ -178,7 +202,7 @@ Recipe dask_recipe(const Shipment& shipment) {
 // The options go into one JSON string, sparkSubmitParameters, which no shell reads.
 Recipe emr_recipe(const Shipment& shipment) {
   const Options options = with_python(
-      {"--conf", "spark.archives=" + archive_argument(shipment)}, shipment,
+      {"--conf", "spark.archives=" + archive_list(shipment)}, shipment,
       {"spark.emr-serverless.driverEnv.PYSPARK_DRIVER_PYTHON",
        "spark.emr-serverless.driverEnv.PYSPARK_PYTHON", "spark.executorEnv.PYSPARK_PYTHON"});
   return {options, fmt::format("{}\n", fmt::join(options, " ")), remote_note(shipment)};
@@ -188,7 +212,7 @@ Recipe emr_recipe(const Shipment& shipment) {
 // application master's variable.
 Recipe livy_recipe(const Shipment& shipment) {
   const std::string python = printable("./" + worker_python(shipment));
-  const nlohmann::json body = {{"archives", {archive_argument(shipment)}},
+  const nlohmann::json body = {{"archives", archive_arguments(shipment)},
                                {"conf",
                                 {{kPython, python},
                                  {kDriverPython, python},

@@ -13,6 +13,19 @@ namespace envpack::compress {
 struct Inflater::State {
   inflate_state isal;
   std::array<char, 256 << 10> input;
+  std::size_t bytes_before_flags = npos;  ///< Of a gzip header, until they have been seen.
+
+  /// gzip refuses a flag that it does not know, and ISA-L ignores it.
+  void check_flags(std::string_view next) {
+    constexpr unsigned kReserved = 0xE0;
+    if (bytes_before_flags == npos) return;
+    if (bytes_before_flags >= next.size()) {
+      bytes_before_flags -= next.size();
+    } else if ((static_cast<unsigned char>(next[std::exchange(bytes_before_flags, npos)]) &
+                kReserved) != 0) {
+      throw DamagedArchive("the gzip header is not valid");
+    }
+  }
 };
 
 Inflater::Inflater() : state_(std::make_unique_for_overwrite<State>()) {
@@ -24,6 +37,7 @@ Inflater::~Inflater() = default;
 void Inflater::start(bool gzip) {
   isal_inflate_reset(&state_->isal);
   state_->isal.crc_flag = gzip ? ISAL_GZIP : ISAL_DEFLATE;
+  state_->bytes_before_flags = gzip ? 3 : npos;
 }
 
 void Inflater::discard_input() {
@@ -45,7 +59,9 @@ std::size_t Inflater::inflate(const ByteStream& compressed, char* buffer, std::s
   isal.next_out = reinterpret_cast<std::uint8_t*>(buffer);
   isal.avail_out = static_cast<std::uint32_t>(size);
   while (isal.avail_out > 0 && isal.block_state != ISAL_BLOCK_FINISH) {
-    const bool starved = peek(compressed).empty();
+    const std::string_view next = peek(compressed);
+    const bool starved = next.empty();
+    state_->check_flags(next);
     const std::uint32_t room = isal.avail_out;
     const int status = isal_inflate(&isal);
     if (status == ISAL_INCORRECT_CHECKSUM) throw DamagedArchive("the gzip checksum does not match");

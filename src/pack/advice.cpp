@@ -55,10 +55,13 @@ void add_advice(PackResult& result, const Settings& settings, bool has_editables
   if (!result.advice.empty()) return;
   const std::string location = result.output == "-"
                                    ? fmt::format("ARCHIVE.{}", to_string(result.format))
-                                   : result.output.string();
+                               : result.uri.empty() ? result.output.string()
+                                                    : result.uri;
   // A driver in the source would run a project's later edits, and the executors would not.
-  const Shipment shipment{location, result.alias, result.interpreter,
-                          has_editables ? "" : local_python(result)};
+  Shipment shipment{location, result.alias, result.interpreter,
+                    has_editables || result.project ? "" : local_python(result)};
+  if (const auto& project = result.project)
+    shipment.project_location = project->uri.empty() ? project->output.string() : project->uri;
   result.needs_cluster_mode = shipment.driver_python.empty() && !result.interpreter.empty();
   const SubmitTarget& target =
       find_submit_target(result.needs_cluster_mode ? "yarn-cluster" : "client");

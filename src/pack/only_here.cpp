@@ -36,11 +36,12 @@ bool loads_library_from_here(const std::string& source, const plan::Plan& plan) 
 }
 
 bool works_only_here(const Finding& finding, const std::string& path, const plan::Plan& plan,
-                     const Settings& settings) {
+                     const plan::Plan* project, const Settings& settings) {
   const Entry* entry = plan.tree.find(path);
   if (path.empty() ||
       (entry != nullptr && entry->type == EntryType::file && plan.is_from_conda(*entry)))
     return false;
+  if (entry == nullptr && project != nullptr) entry = project->tree.find(path);
   const std::string source = plan.tree.source_of(entry != nullptr ? *entry : Entry{path});
   const bool is_users_own = entry != nullptr && entry->package < 0 && entry->source.empty();
   switch (finding.code) {
@@ -64,12 +65,13 @@ bool works_only_here(const Finding& finding, const std::string& path, const plan
 }  // namespace
 
 void raise_what_works_only_here(std::vector<Finding>& findings, const plan::Plan& plan,
-                                const Settings& settings) {
+                                const plan::Plan* project, const Settings& settings) {
   const std::string& top = settings.output.arcroot;
   for (Finding& finding : findings) {
     const std::string path =
         finding.path.substr(!top.empty() && is_under(finding.path, top) ? top.size() + 1 : 0);
-    if (finding.severity == Severity::warning && works_only_here(finding, path, plan, settings))
+    if (finding.severity == Severity::warning &&
+        works_only_here(finding, path, plan, project, settings))
       finding.severity = Severity::error;
   }
 }

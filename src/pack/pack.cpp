@@ -1,135 +1,105 @@
 #include "envpack/pack.hpp"
 
 #include "base/step.hpp"
-#include "base/text.hpp"
-#include "pack/pipeline.hpp"
+#include "cluster/store.hpp"
+#include "pack/record.hpp"
 #include "pack/result.hpp"
-#include "pack/staged_output.hpp"
-#include "validate/rules.hpp"
+#include "pack/steps.hpp"
 
 namespace envpack {
+namespace packing {
 namespace {
 
-using namespace packing;
-
-source::Installation scan(const source::Source& source, Progress& progress) {
-  const Step step(progress, "scan");
-  source::Installation installed = source.scan();
-  step.done(std::string(to_string(installed.kind)) + ", " +
-            counted(installed.tree.size(), "entry", "entries"));
-  return installed;
+bool may_publish(const PackResult& result, const Settings& settings) {
+  return !settings.output.is_dry_run && count(result.findings, Severity::error) == 0;
 }
 
-void check_limits(const plan::Plan& plan, const Settings& settings) {
-  try {
-    archive::limits::EntryBudget budget;
-    const std::string& top = settings.output.arcroot;
-    for (const Entry& entry : plan.tree)
-      budget.spend(top.empty() ? entry.path : join_path(top, entry.path), entry.link, entry.size());
-  } catch (const Error& error) {
-    throw Error("cannot pack " + settings.source.location.string(), error.cause(),
-                "leave that out with --exclude");
+/// If a record is to be kept, `inputs` gets those of the plan, unless they will not stay still.
+plan::Plan recorded_plan(const source::Source& source, const Settings& settings,
+                         std::optional<Inputs>& inputs, Progress& progress) {
+  for (int tries = settings.record_name.empty() ? 0 : 2; tries > 0; --tries) {
+    const Inputs::Recording recording(
+        &inputs.emplace(!settings.plan.compile || has_include(settings)));
+    plan::Plan plan = plan_for(source, settings, progress);
+    if (inputs->settle()) return plan;
   }
+  inputs.reset();
+  return plan_for(source, settings, progress);
 }
 
-WrittenEntries write(const plan::Plan& plan, const Settings& settings, archive::Writer& writer,
-                     Progress& progress) {
-  const Step step(progress, "rewrite and compress");
-  const Rewriting rewriting{plan, plan.relocation(), settings.writer.time, settings.compile,
-                            settings.writer.scratch_directory};
-  WrittenEntries written = write_entries(rewriting, writer, settings.writer.threads, progress);
-  step.done(counted(written.entries.size(), "entry", "entries") + " on " +
-            counted(settings.writer.threads, "thread"));
-  return written;
-}
+Record pack_anew(const Settings& settings, Progress& progress) {
+  StagedOutput output(settings.output, settings.writer);  // Removed unless it is published.
+  const auto source = source::open(settings.source, progress);
+  std::optional<Inputs> inputs;
+  const plan::Plan plan = recorded_plan(*source, settings, inputs, progress);
+  WrittenEntries written = write(plan, settings, output.writer(), progress);
+  Record record{{}, plan.has_editables, plan.project, written.base_id};
+  std::optional<StagedProject> project;
+  if (plan.project)
+    record.outline =
+        project.emplace(*plan.project, record.base_id, settings, progress).plan().outline;
+  PackResult& result = record.result;
+  result = check(plan, std::move(written), project ? &*project : nullptr, settings, progress);
 
-std::vector<Saving> savings_of(const plan::Plan& plan, const WrittenEntries& written, bool slim) {
-  std::vector<Saving> savings = plan.savings;
-  Saving debug{"debug sections"};
-  for (const validation::EntryFacts& facts : written.entries) {
-    const Entry* entry =
-        slim && facts.content && facts.content->elf ? plan.tree.find(facts.header.path) : nullptr;
-    if (entry == nullptr || entry->size() <= facts.header.size) continue;
-    ++debug.files;
-    debug.bytes += entry->size() - facts.header.size;
+  const std::vector<Finding> of_base = result.findings;
+  if (project) project->report(result);
+  if (!may_publish(result, settings)) return record;
+  if (project) project->finish();
+  publish(output, settings.output, result, progress);
+  if (project) project->publish(result);
+  if (inputs) {
+    Record kept = record;
+    kept.result.findings = of_base;
+    save_record(settings, kept, *inputs, plan);
   }
-  if (debug.files > 0) savings.push_back(debug);
-  std::ranges::stable_sort(savings, std::greater<>(), &Saving::bytes);
-  return savings;
+  return record;
 }
 
-validation::Facts facts_of_output(std::vector<validation::EntryFacts> entries,
-                                  const OutputSettings& output) {
-  if (!output.arcroot.empty()) {
-    for (validation::EntryFacts& entry : entries)
-      entry.header.path = join_path(output.arcroot, entry.header.path);
-  }
-  const bool has_name = !output.is_stream && output.format->format != Format::directory;
-  return {has_name ? output.path.filename().string() : "", output.format->format, "",
-          std::move(entries)};
-}
-
-/// Applies validate's rules to what was written.
-PackResult check(const plan::Plan& plan, WrittenEntries written, const Settings& settings,
-                 Progress& progress) {
-  const Step step(progress, "check");
-  std::vector<Saving> savings = savings_of(plan, written, settings.plan.slim);
-  const validation::Facts facts = facts_of_output(std::move(written.entries), settings.output);
-  ValidateResult checked = apply_rules(facts, {settings.cluster, settings.plan.alias, true});
-  PackResult result{.prefix = settings.source.location,
-                    .output = settings.output.path,
-                    .format = facts.format,
-                    .alias = settings.plan.alias,
-                    .environment = plan.environment(),
-                    .interpreter = std::move(checked.interpreter),
-                    .entries = facts.entries.size(),
-                    .content_bytes = written.content_bytes,
-                    .savings = std::move(savings),
-                    .requirements = std::move(checked.requirements),
-                    .clusters = std::move(checked.clusters),
-                    .bundled = plan.bundled,
-                    .findings = std::move(checked.findings)};
-  result.findings.insert(result.findings.end(), plan.findings.begin(), plan.findings.end());
-  result.findings.insert(result.findings.end(), written.findings.begin(), written.findings.end());
-  if (is_folder(settings.source.location))
-    raise_what_works_only_here(result.findings, plan, settings);
-  validation::waive_and_merge(result.findings, settings.cluster);
-  if (settings.output.is_dry_run) {
-    for (const auto& entry : facts.entries) result.paths.push_back(entry.header.path);
-  }
-  step.done(counted(result.findings.size(), "finding") + " for " + result.clusters);
-  return result;
-}
-
-void publish(StagedOutput& output, const OutputSettings& settings, PackResult& result,
-             Progress& progress) {
-  const Step step(progress, "publish");
-  output.finish(result);
-  std::optional<Output> sbom;
-  if (const std::string document = settings.sbom.empty() ? "" : format_sbom(result);
-      !document.empty() && read_file_if_present(settings.sbom) != document) {
-    sbom.emplace(settings.sbom, settings.on_existing).write(document);
-  }
-  progress.update(result.content_bytes, result.content_bytes);  // The last chance to cancel.
-  output.publish(result);
-  if (sbom) sbom->publish();
-  step.done(result.output.string());
+/// Packs only the project, if the environment is as it was for the last such pack.
+std::optional<Record> pack_what_changed(const Settings& settings, Progress& progress) {
+  const Step step(progress, "compare with the last pack");
+  std::optional<Record> record = load_record(settings);
+  step.done(record ? "the environment is unchanged" : "there is none, or something has changed");
+  if (!record) return record;
+  record->result.is_unchanged = true;
+  if (!record->project) return record;
+  StagedProject project(*record->project, record->base_id, settings, progress);
+  if (project.plan().outline != record->outline) return std::nullopt;
+  project.report(record->result);
+  if (!may_publish(record->result, settings)) return record;
+  project.finish();
+  project.publish(record->result);
+  return record;
 }
 
 }  // namespace
 
+std::pair<PackResult, bool> write_archives(const Settings& settings, Progress& progress) {
+  File turn;
+  std::optional<Record> record;
+  if (!settings.record_name.empty()) {
+    turn = cluster::take_turn(settings.record_name, progress);
+    record = pack_what_changed(settings, progress);
+  }
+  if (!record) record = pack_anew(settings, progress);
+  return {std::move(record->result), record->has_editables};
+}
+
+}  // namespace packing
+
 PackResult pack(const PackOptions& options, Progress& progress) {
-  const Settings settings = resolve(options);
-  StagedOutput output(settings.output, settings.writer);  // Removed unless it is published.
-  const auto source = source::open(settings.source, progress);
-  const plan::Plan plan = make_plan(scan(*source, progress), settings.plan, progress);
-  check_limits(plan, settings);
-  PackResult result =
-      check(plan, write(plan, settings, output.writer(), progress), settings, progress);
-  if (!options.dry_run && count(result.findings, Severity::error) == 0)
-    publish(output, settings.output, result, progress);
-  add_advice(result, settings, plan.has_editables);
-  return result;
+  const packing::Settings settings = packing::resolve(options);
+  auto [result, has_editables] = packing::write_archives(settings, progress);
+  if (!options.upload.empty() && packing::may_publish(result, settings)) {
+    std::vector<cluster::CachedArchive> archives = {{result.output, result.sha256}};
+    if (result.project) archives.push_back({result.project->output, result.project->sha256});
+    const auto uris = cluster::upload(archives, options.upload, std::nullopt, progress);
+    result.uri = uris[0];
+    if (result.project) result.project->uri = uris[1];
+  }
+  packing::add_advice(result, settings, has_editables);
+  cluster::keep_cache_within_limit();
+  return std::move(result);
 }
 
 PackResult pack(const PackOptions& options) {

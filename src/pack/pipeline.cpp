@@ -99,6 +99,11 @@ class Pipeline {
     report_on_bytecode();
     append_held();
     write_list(archive::kAnchorsPath, std::exchange(written_.anchors, {}));
+    if (rewriting_.plan.part == archive::Part::base) {
+      const std::string& kept = rewriting_.plan.kept_base_id;
+      written_.base_id = kept.empty() ? Digest::of(written_.digests).hex() : kept;
+      write_list(archive::kBaseIdPath, written_.base_id + "\n");
+    }
     write_list(archive::kDigestsPath, std::exchange(written_.digests, {}));
     return std::move(written_);
   }

@@ -23,6 +23,7 @@ struct WrittenEntries {
   std::uint64_t content_bytes = 0;
   std::string anchors;  ///< The text of the manifest's two lists.
   std::string digests;
+  std::string base_id;
   std::vector<std::string> bytecode_left_out;
   std::vector<Finding> findings;
 };

@@ -11,7 +11,7 @@ namespace envpack::packing {
 /// Turns into errors the warnings about what works on this machine and would fail on a node. What
 /// is broken here too, or is a package's own doing, stays a warning.
 void raise_what_works_only_here(std::vector<Finding>& findings, const plan::Plan& plan,
-                                const Settings& settings);
+                                const plan::Plan* project, const Settings& settings);
 
 /// Fills in how to hand the result to a cluster.
 void add_advice(PackResult& result, const Settings& settings, bool has_editables);

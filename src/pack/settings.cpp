@@ -11,6 +11,7 @@
 #include "base/parallel.hpp"
 #include "base/quote.hpp"
 #include "base/text.hpp"
+#include "pack/record.hpp"
 
 namespace envpack::packing {
 namespace {
@@ -143,7 +144,8 @@ OutputSettings resolve_output(const PackOptions& options, const archive::FormatI
   const std::string& path = output.path.string();
   output.is_stream = is_stream(path);
   output.is_named_by_digest = contains(path, kDigestField);
-  output.needs_sha256 = options.sha256 || !options.sbom.empty() || output.is_named_by_digest;
+  output.needs_sha256 = options.sha256 || !options.sbom.empty() || !options.upload.empty() ||
+                        !options.project_output.empty() || output.is_named_by_digest;
   if (format.container == archive::Container::directory &&
       (output.is_stream || output.is_named_by_digest))
     throw UsageError("cannot write a directory to " + path, "", "give --output a plain path");
@@ -155,10 +157,37 @@ OutputSettings resolve_output(const PackOptions& options, const archive::FormatI
 }
 
 PackOptions with_home_expanded(PackOptions options) {
-  for (fs::path* path : {&options.output, &options.sbom}) *path = expand_home(path->string());
+  for (fs::path* path : {&options.output, &options.sbom, &options.project_output})
+    *path = expand_home(path->string());
   for (std::string* path : {&options.dest_prefix, &options.python_prefix, &options.parcel.root})
     *path = expand_home(*path).string();
   return options;
+}
+
+void check_upload(const PackOptions& options, const OutputSettings& output) {
+  if (!options.upload.empty() && (output.is_stream || output.format->format == Format::directory))
+    throw UsageError("cannot upload " + output.path.string(), "it is not an archive file",
+                     "give --output a file's name");
+}
+
+OutputSettings resolve_project_output(const PackOptions& options, const OutputSettings& base) {
+  if (options.project_output.empty()) return {};
+  const std::string what = "cannot write a project's archive";
+  if (!base.arcroot.empty() || !options.dest_prefix.empty() || options.ignore_editable_packages)
+    throw UsageError(
+        what,
+        "it does not go with --arcroot, --dest-prefix, --ignore-editable-packages or a parcel");
+  if (absolute_path(options.project_output) == absolute_path(base.path) && !base.is_named_by_digest)
+    throw UsageError(what, "--output names the same file");
+  const auto format = format_of_file_name(options.project_output.filename().string());
+  if (is_stream(options.project_output) || (format && format != base.format->format) ||
+      (!format && !names_a_format(options)))
+    throw UsageError(what, fmt::format("{} is not the name of a .{} file, as the base is",
+                                       options.project_output.string(), base.format->name));
+  PackOptions own = options;
+  own.output = options.project_output;
+  own.sbom.clear();
+  return resolve_output(own, *base.format, "", std::nullopt);
 }
 
 /// Replacing a directory deletes all that is in it.
@@ -205,7 +234,8 @@ Settings resolve(const PackOptions& given) {
   // Those who nest an environment, as conda-pack's users do, name it by the file: ./env.zip/env.
   const char* default_alias = output.arcroot.empty() || output.is_stream ? "environment" : "";
 
-  return {
+  check_upload(options, output);
+  Settings settings{
       source::Request{
           .location = location,
           .is_thin = !python_prefix.empty(),
@@ -221,6 +251,7 @@ Settings resolve(const PackOptions& given) {
           .exclude_variables = options.exclude_variables,
           .embed_editables = !options.ignore_editable_packages,
           .copy_links = format.container == archive::Container::zip && !options.zip_symlinks,
+          .split = options.project_output.empty() ? plan::Split::never : plan::Split::always,
           .python_prefix = python_prefix,
           .alias = options.alias.value_or(default_alias),
           .destination = destination,
@@ -230,7 +261,13 @@ Settings resolve(const PackOptions& given) {
       archive::WriterOptions{level, time.value_or(kDefaultTime), options.zip_64, scratch, threads},
       output,
       std::move(cluster),
-      options.compile};
+      options.compile,
+      resolve_project_output(options, output)};
+  const bool may_be_reused = !options.dry_run && options.sbom.empty() && !output.is_stream &&
+                             format.format != Format::directory && is_folder(location);
+  if (may_be_reused && !(options.project_output.empty() && options.upload.empty()))
+    settings.record_name = record_name(options, settings);
+  return settings;
 }
 
 }  // namespace envpack::packing

@@ -32,9 +32,12 @@ struct Settings {
   OutputSettings output;
   cluster::Description cluster;
   std::optional<bool> compile;
+  OutputSettings project_output;  ///< Not used unless the plan is split.
+  /// The name of the cache's record of the last such pack. Empty if none is to be kept.
+  std::string record_name;
 };
 
 /// Throws UsageError for a value that could never work.
-Settings resolve(const PackOptions& options);
+Settings resolve(const PackOptions& given);
 
 }  // namespace envpack::packing

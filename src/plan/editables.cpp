@@ -3,6 +3,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
+#include "base/inputs.hpp"
 #include "base/quote.hpp"
 #include "base/text.hpp"
 #include "base/walk.hpp"
@@ -83,16 +84,37 @@ class EditableEmbedder {
         embed_path_file(*entry);
     }
     if (dropped_.empty() && added_.empty()) return;
+    note_editable_paths();
     tree.erase_if([&](const Entry& entry) { return dropped_.contains(entry.path); });
     tree.add(std::move(added_));
-    for (const fs::path& folder : site_folders_)
+    for (const fs::path& folder : site_folders_) {
       merge_site_directory(folder, folder, site_, threads_, tree);
+      const std::string real = real_path(folder)->string();
+      for (Entry& entry : tree)
+        entry.is_editable = entry.is_editable ||
+                            (entry.type != EntryType::directory && is_under(entry.source, real));
+    }
     if (!site_folders_.empty()) python::add_distributions(tree, plan_.packages);
   }
 
  private:
   using Line = std::optional<std::string>;
   static constexpr std::size_t kLongestStub = 8192;
+
+  /// A project's archive gets the metadata too, since its version may change with every commit.
+  void note_editable_paths() {
+    for (Entry& entry : plan_.tree) {
+      const bool is_used = dropped_.contains(entry.path) || replaced_.contains(entry.path);
+      entry.is_editable =
+          entry.is_editable || (editables_.contains(entry.package) && is_under(entry.path, site_));
+      if ((is_used || entry.is_editable) && entry.type != EntryType::directory &&
+          !entry.path.ends_with(".pyc"))
+        plan_.editable_paths.insert(entry.path);
+    }
+    for (Entry& entry : added_)
+      entry.is_editable =
+          entry.is_editable || (editables_.contains(entry.package) && is_under(entry.path, site_));
+  }
 
   fs::path directory_of(std::string_view line) const {
     const fs::path path = std::string(trim(line));
@@ -118,6 +140,7 @@ class EditableEmbedder {
       return;
     }
     owner_ = plan_.tree.find(metadata + "/direct_url.json")->package;
+    if (owner_ >= 0) editables_.insert(owner_);
     const std::string top_level = plan_.tree.read(metadata + "/top_level.txt");
     const std::vector<std::string> record =
         python::parse_record(plan_.tree.read(metadata + "/RECORD"));
@@ -245,8 +268,10 @@ class EditableEmbedder {
         return Line(line);
       const std::string name = path.filename().string();
       if (is_file(path)) {  // A zip or an egg.
-        add({Entry::copy_of(join_path(site_, name), path.string())});
-        return "./" + name;
+        add({Entry::copy_of(join_path(site_, name), path.string()),
+             Entry::generated(join_path(site_, name + ".pth"), "./" + name + "\n")});
+        plan_.has_editables = true;
+        return std::nullopt;
       }
       embed_folder(path);
       return std::nullopt;
@@ -283,6 +308,7 @@ class EditableEmbedder {
   }
 
   void replace(const std::string& path, const std::string& content) {
+    replaced_.insert(path);
     added_.push_back(Entry::generated(path, content));
     added_.back().source = (plan_.tree.root() / path).string();
     if (const Entry* old = plan_.tree.find(path)) {
@@ -340,6 +366,7 @@ class EditableEmbedder {
   /// An entry that is there already is kept, since Python finds it before the editable one.
   void add(std::vector<Entry> entries) {
     for (Entry& entry : entries) {
+      entry.is_editable = true;
       if (entry.type != EntryType::directory) entry.package = owner_;
       if (plan_.tree.find(entry.path) == nullptr) added_.push_back(std::move(entry));
     }
@@ -352,6 +379,8 @@ class EditableEmbedder {
   std::set<std::string> dropped_;
   std::vector<Entry> added_;
   std::int32_t owner_ = -1;  ///< Of what is being added.
+  std::set<std::int32_t> editables_;
+  std::set<std::string> replaced_;
   std::set<std::string> edited_;
   std::set<fs::path> embedded_directories_;
   std::vector<std::string> excluded_projects_;
@@ -361,6 +390,8 @@ class EditableEmbedder {
 }  // namespace
 
 std::string embed_editables(Plan& plan, Selection& selection, unsigned threads) {
+  // A base does not depend on what is in a project. See Plan::outline.
+  const Inputs::Recording paused(nullptr);
   for (const std::string& site : python::site_directories(plan.tree))
     EditableEmbedder(plan, selection, site, threads).run();
   return counted(std::ranges::count(plan.findings, Code::editable_embedded, &Finding::code),

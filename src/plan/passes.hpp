@@ -47,6 +47,12 @@ std::string drop_needless_aliases(Plan& plan, const std::optional<python::Base>&
 /// read: certificates, time zones, terminal descriptions and Tcl's scripts.
 std::string bundle_system_files(Plan& plan, const python::Base& base, const Selection& selection,
                                 unsigned threads);
+/// Takes the editable packages out of a base, and notes how to pack them by themselves.
+std::string split_off_project(Plan& plan, const source::Installation& installed,
+                              const Selection& selection);
+
+/// For a source that is itself a base. Throws if its projects would not fit the result.
+void keep_as_base(Plan& plan, const archive::Manifest& manifest, const Options& options);
 /// Makes sure that bin/python exists and can be run.
 std::string complete_interpreter(Plan& plan);
 /// Adds libenvpack.so. The files that need it are linked to it as they are written.

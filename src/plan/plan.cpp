@@ -20,6 +20,8 @@ Plan make_plan(const source::Installation& installed, const Options& options, Pr
     step.done(run());
   };
 
+  if (installed.earlier_pack && installed.earlier_pack->part != archive::Part::whole)
+    keep_as_base(plan, *installed.earlier_pack, options);
   if (installed.venv && !is_thin)
     pass("add the base Python", [&] { return add_base_python(plan, installed, threads); });
   if (is_thin)
@@ -42,10 +44,15 @@ Plan make_plan(const source::Installation& installed, const Options& options, Pr
   pass("drop leftovers", [&] { return drop_leftovers(plan, installed, options.output); });
   if (options.copy_links)
     pass("drop needless aliases", [&] { return drop_needless_aliases(plan, installed.base); });
+  if (options.split == Split::always ||
+      (options.split == Split::if_there_are_any && plan.has_editables))
+    plan.part = archive::Part::base;
   if (options.slim) pass("slim", [&] { return selection.slim(plan, threads); });
   if (installed.base)
     pass("bundle system files",
          [&] { return bundle_system_files(plan, *installed.base, selection, threads); });
+  if (plan.part == archive::Part::base && plan.kept_base_id.empty())
+    pass("split off the project", [&] { return split_off_project(plan, installed, selection); });
   pass("select", [&] { return selection.apply(plan, installed.missing); });
   if (!plan.python.executable.empty())
     pass("complete the interpreter", [&] { return complete_interpreter(plan); });
@@ -63,10 +70,14 @@ Plan make_plan(const source::Installation& installed, const Options& options, Pr
 Environment Plan::environment() const {
   std::set<std::string> names = script_variables;
   for (const std::string& name : activation.names()) names.insert(name);
+  std::vector<Package> own = packages;
+  std::erase_if(own, [&](const Package& package) {
+    return package.manager == "pip" && project_packages.contains(package.name);
+  });
   return {std::string(to_string(kind)),
           platform ? platform->name() : "",
           python.version ? python.version->text() : "",
-          packages,
+          std::move(own),
           {names.begin(), names.end()}};
 }
 

@@ -12,6 +12,9 @@
 
 namespace envpack::plan {
 
+/// Whether editable packages go into an archive of their own.
+enum class Split : std::uint8_t { never, if_there_are_any, always };
+
 struct Options {
   std::vector<Filter> filters;
   std::vector<std::string> exclude_packages;
@@ -21,6 +24,7 @@ struct Options {
   std::vector<std::string> exclude_variables;
   bool embed_editables = true;
   bool copy_links = false;
+  Split split = Split::never;
   std::string python_prefix;  ///< Of the nodes' Python, for a thin venv.
   std::string alias;
   std::string destination;
@@ -40,6 +44,16 @@ struct Python : python::Layout {
   std::string site_packages() const { return stdlib + "/site-packages"; }
 };
 
+/// All that it takes to pack a base's project, without looking at the rest of the environment.
+struct ProjectSource {
+  fs::path root;
+  std::vector<std::string> build_prefixes;
+  Python python;
+  std::string platform;
+  std::vector<std::string> paths;  ///< Of the environment's files that lead to the project.
+  std::map<std::string, elf::SearchPath, std::less<>> search_paths;
+};
+
 /// What will be written: every decision that can be made without reading all of the files.
 struct Plan {
   source::Kind kind;
@@ -53,6 +67,14 @@ struct Plan {
   std::set<std::string> script_variables;  ///< Those that the node's scripts are seen to set.
   std::vector<std::string> unmet;          ///< See archive::Manifest.
   bool has_editables = false;
+  std::set<std::string> editable_paths;  ///< See ProjectSource::paths.
+  archive::Part part = archive::Part::whole;
+  std::string kept_base_id;  ///< Of a base that is repaired, so that its projects still fit.
+  std::optional<ProjectSource> project;  ///< Of a base.
+  std::set<std::string> project_packages;
+  std::set<std::string> project_files;  ///< On disk.
+  /// Of a project: a digest of all in it that its base, or a rule, could depend on.
+  std::string outline;
   int anchor = 0;  ///< 0 if there is a destination instead.
   std::string destination;
   std::string runtime;  ///< The path of libenvpack.so. Empty if there is none.
@@ -74,5 +96,8 @@ struct Plan {
 };
 
 Plan make_plan(const source::Installation& installed, const Options& options, Progress& progress);
+/// For the archive that goes with the base of that id.
+Plan make_project_plan(const ProjectSource& source, const std::string& base_id,
+                       const Options& options);
 
 }  // namespace envpack::plan

@@ -22,9 +22,13 @@ std::string hook_directory(const Python& python) {
   return python.is_on_node ? python.site_packages() : python.stdlib;
 }
 
-std::string hook_source(const Plan& plan) {
+std::string hook_source(const Plan& plan, const std::string& alias) {
   std::string source = fill_in(
       runtime::hook_py, "IS_THIN =", plan.python.is_on_node ? "IS_THIN = True" : "IS_THIN = False");
+  if (plan.part == archive::Part::base)
+    source =
+        fill_in(source, "BASE_ALIAS =",
+                fmt::format("BASE_ALIAS = getattr(os, 'fsdecode', str)({})", python_bytes(alias)));
   source = fill_in(source, "ANCHOR =", fmt::format("ANCHOR = {}", plan.anchor));
   return fill_in(
       source, "DEPTH =", fmt::format("DEPTH = {}", split(hook_directory(plan.python), '/').size()));
@@ -36,11 +40,11 @@ void add_module(std::vector<Entry>& files, const std::string& path, std::string 
   files.push_back({.path = python::bytecode_path(path, *python.version), .to_compile = true});
 }
 
-void add_hook(std::vector<Entry>& files, const Plan& plan) {
+void add_hook(std::vector<Entry>& files, const Plan& plan, const std::string& alias) {
   const Python& python = plan.python;
   const std::string site = plan.tree.resolve(python.site_packages()).path;
-  add_module(files, fmt::format("{}/{}.py", hook_directory(python), kHookModule), hook_source(plan),
-             python);
+  add_module(files, fmt::format("{}/{}.py", hook_directory(python), kHookModule),
+             hook_source(plan, alias), python);
   // PEP 829 replaces the import lines of .pth files by .start files. While Python has both, it runs
   // the import lines first, but skips those of a file that has a .start file of the same name.
   files.push_back(Entry::generated(fmt::format("{}/{}.pth", site, kHookStarter),
@@ -133,15 +137,15 @@ std::string add_native_runtime(Plan& plan) {
 }
 
 std::string add_runtime_files(Plan& plan, const std::string& alias) {
-  const archive::Manifest manifest{plan.environment(), alias,           plan.anchor,
-                                   plan.destination,   plan.activation, archive::kManifestFormat,
-                                   plan.unmet};
+  const archive::Manifest manifest{
+      plan.environment(),       alias,      plan.anchor, plan.destination, plan.activation,
+      archive::kManifestFormat, plan.unmet, true,        plan.part};
   std::vector<Entry> files = activation_files(plan, alias);
   files.push_back(
       Entry::generated(std::string(archive::kManifestPath), archive::format_manifest(manifest)));
   if (plan.anchor != 0) files.push_back(conda_unpack(plan));
   if (plan.python.version) {
-    add_hook(files, plan);
+    add_hook(files, plan, alias);
     extend_standard_library(plan);
   }
   std::string outcome = counted(files.size(), "file");
@@ -153,8 +157,8 @@ bool is_from_earlier_pack(const Entry& entry, const Plan& plan) {
   const std::string_view name = name_of(entry.path);
   const std::string_view parent = parent_of(entry.path);
   if (parent == archive::kManifestDirectory) {
-    return is_one_of(name, {"activation", "anchors", "digests", "manifest.json", "rewriting",
-                            "roots", "run_scripts.sh"});
+    return is_one_of(name, {"activation", "anchors", "base-id", "digests", "manifest.json",
+                            "rewriting", "roots", "run_scripts.sh"});
   }
   if (name == archive::kRuntimeName) return is_one_of(parent, {"lib", "lib64"});
   if (name.starts_with(kHookStarter)) {

@@ -75,7 +75,7 @@ Slimmer::Slimmer(const Plan& plan, unsigned threads)
       if (unused_tests_.size() == known) continue;
       for (const Entry& entry : tree.under(top->path)) {
         if (entry.path.ends_with(".py") && name_of(entry.path) != "conftest.py" &&
-            entry.error_number == 0)
+            entry.error_number == 0 && !(entry.is_editable && plan.part == archive::Part::base))
           modules.push_back(&entry);
       }
     }

@@ -1,8 +1,9 @@
 #include "python/compiler.hpp"
 
+#include "base/cache_directory.hpp"
+#include "base/digest.hpp"
 #include "base/text.hpp"
 #include "python/bytecode.hpp"
-#include "python/bytecode_cache.hpp"
 #include "python/marshal.hpp"
 #include "runtime/embedded.hpp"
 
@@ -24,7 +25,7 @@ std::optional<std::string> receive_message(Process& server) {
 
 }  // namespace
 
-Compiler::Compiler(const Command& interpreter) : command_(interpreter) {
+Compiler::Compiler(const Command& interpreter) : command_(interpreter), cache_(cache_directory()) {
   if (command_.arguments.empty()) return;
   // -S keeps packages' start-up code from running.
   command_.arguments.insert(command_.arguments.end(),
@@ -73,8 +74,10 @@ std::optional<std::string> Compiler::compile(std::string_view source, const std:
   const std::string request = to_little_endian(static_cast<unsigned>(optimization), 4) +
                               to_little_endian(file_name.size(), 4) +
                               to_little_endian(source.size(), 4) + file_name + std::string(source);
-  const Digest key = Digest::of(std::string(kCacheFormat) + identity_ + Digest::of(request).hex());
-  std::optional<std::string> pyc = find_cached_bytecode(key);
+  const std::string key =
+      Digest::of(std::string(kCacheFormat) + identity_ + Digest::of(request).hex()).hex();
+  const fs::path cached = cache_.empty() ? cache_ : cache_ / "bytecode" / key.substr(0, 2) / key;
+  std::optional<std::string> pyc = read_cache_file(cached);
   if (!pyc) {
     pyc = ask(request);
     if (!pyc) return std::nullopt;
@@ -83,7 +86,7 @@ std::optional<std::string> Compiler::compile(std::string_view source, const std:
       pyc->insert(0, identity_.substr(0, 4) + std::string(header - 4, '\0'));
       pyc = with_file_name(*pyc, file_name).value_or(*pyc);
     }
-    cache_bytecode(key, *pyc);
+    write_cache_file(cached, *pyc);
   }
   return pyc->empty() ? std::nullopt : pyc;
 }

@@ -35,6 +35,7 @@ class Compiler {
   std::optional<std::string> ask(const std::string& request);
 
   Command command_;
+  fs::path cache_;
   std::once_flag identified_;
   std::string identity_;
   std::optional<std::string> failure_;

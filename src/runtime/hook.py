@@ -9,11 +9,12 @@ import sys
 
 MYPY = False
 if MYPY:
-    from typing import Any
+    from typing import Any, List
 
 DEPTH = 2
 ANCHOR = 0
 IS_THIN = False
+BASE_ALIAS = ""
 
 started = False
 
@@ -32,6 +33,8 @@ def start():
         replace_anchors()
         put_venv_first()
         date_sources_by_arrival()
+        if BASE_ALIAS:
+            add_project()
     except Exception as error:
         if sys.stderr:
             sys.stderr.write("envpack: cannot start %r: %s\n" % (__file__, error))
@@ -104,6 +107,44 @@ def replace_anchors():
             setattr(sys, name, real(getattr(sys, name)))
     for paths in (sys.path, sys.modules["site"].PREFIXES):
         paths[:] = map(real, paths)
+
+
+def places_for_project():
+    # type: () -> List[str]
+    """On YARN each alias is a link, so the two are neighbours only by the path as it was given."""
+    programs = [sys.executable, (getattr(sys, "argv", None) or [""])[0]]
+    beside = [os.path.abspath(path).rsplit("/", 2)[0] + "-project" for path in programs if path]
+    inherited = [os.environ.get("_ENVPACK_PROJECT", "")]
+    return beside + inherited + [find_root() + "-project", BASE_ALIAS + "-project"]
+
+
+def base_id_in(directory):
+    # type: (str) -> bytes
+    try:
+        with open(directory + "/.envpack/base-id", "rb") as file:
+            return file.read()
+    except EnvironmentError:
+        return b""
+
+
+def add_project():
+    # type: () -> None
+    """This is a base: its editable packages are in an archive of their own."""
+    chosen = os.environ.pop("ENVPACK_PROJECT", "")
+    found = [path for path in ([chosen] if chosen else places_for_project()) if base_id_in(path)]
+    if not found:
+        missing = chosen or BASE_ALIAS + "-project"
+        raise ValueError("this base needs its project's archive, unpacked as " + missing)
+    root = find_root()
+    matching = [path for path in found if base_id_in(path) == base_id_in(root)]
+    if not matching:
+        raise ValueError("the project in %s was packed with another base" % found[0])
+    project = os.environ["_ENVPACK_PROJECT"] = os.path.realpath(matching[0])
+    library = os.path.realpath(__file__)[len(root) :].split("/")[2]
+    for top in ("lib", "lib64"):
+        packages = "/".join([project, top, library, "site-packages"])
+        if os.path.isdir(packages):
+            sys.modules["site"].addsitedir(packages)
 
 
 def put_venv_first():

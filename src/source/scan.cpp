@@ -23,6 +23,13 @@ Skip installer_state_in(const fs::path& prefix) {
   };
 }
 
+void refuse_half_of_pair(const fs::path& directory, const fs::path& shown) {
+  if (!real_path(directory / std::string(archive::kBaseIdPath))) return;
+  throw Error("cannot pack " + shown.string(),
+              "it is one of a pair of archives, a base and its project",
+              "pack the environment that they were made from");
+}
+
 Kind kind_of(const fs::path& prefix, const fs::path& shown) {
   const std::string what = "cannot pack " + shown.string();
   if (is_one_of(prefix.string(), {"/usr", "/"})) {
@@ -98,6 +105,7 @@ std::string_view to_string(Kind kind) {
 
 Installation scan(const fs::path& directory, std::vector<std::string> build_prefixes,
                   const Permissions& may, const Request& request) {
+  refuse_half_of_pair(directory, request.location);
   const Kind kind = kind_of(directory, request.location);
   if (request.is_thin && kind != Kind::venv) {
     throw UsageError("cannot use --python-prefix with " + request.location.string(),
@@ -121,6 +129,7 @@ Installation scan(const fs::path& directory, std::vector<std::string> build_pref
   }
   if (const std::string text = tree.read(archive::kManifestPath); !text.empty())
     found.earlier_pack = archive::parse_manifest(text);
+
   found.build_prefixes = std::move(build_prefixes);
   std::ranges::move(recorded_prefixes(found), std::back_inserter(found.build_prefixes));
   return found;

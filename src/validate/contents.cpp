@@ -45,7 +45,7 @@ std::vector<Package> packages_of(const Contents& tree) {
 
 }  // namespace
 
-Contents::Contents(const Facts& facts) {
+Contents::Contents(const Facts& facts, const Contents* project) : project_(project) {
   reserve(facts.entries.size());
   for (const EntryFacts& entry : facts.entries) {
     Placement placement = add(entry);
@@ -61,6 +61,20 @@ Contents::Contents(const Facts& facts) {
   if (const Node* node = follow_in_root(archive::kManifestPath);
       node != nullptr && facts.damage.empty())
     manifest_ = archive::parse_manifest(content_of(*node).text);
+  if (project == nullptr || !manifest_ || !project->manifest()) return;
+  for (const Node& node : project->nodes()) {
+    if (node.entry != nullptr && find(node.path) == nullptr &&
+        find(node.entry->header.path) == nullptr && node.path.starts_with("lib"))
+      add(*node.entry);
+  }
+  std::ranges::copy(project->manifest()->environment.packages,
+                    std::back_inserter(manifest_->environment.packages));
+}
+
+std::string Contents::base_id() const {
+  const Node* file = follow_in_root(archive::kBaseIdPath);
+  const std::string_view id = file != nullptr ? trim(content_of(*file).text) : "";
+  return std::ranges::all_of(id, is_word_character) ? std::string(id) : "";
 }
 
 python::Layout Contents::python_at(std::string_view prefix) const {

@@ -13,8 +13,15 @@ using Node = archive::UnpackedTree::Node;
 /// An archive as it would be once unpacked, and the environment that this holds.
 class Contents : public archive::UnpackedTree {
  public:
-  /// `facts` must outlive it.
-  explicit Contents(const Facts& facts);
+  /// A project's packages are added to the base's, as Python sees them. Both must outlive it.
+  explicit Contents(const Facts& facts, const Contents* project = nullptr);
+
+  /// Its own if it is a base, or that of its base if it is a project. Otherwise empty.
+  std::string base_id() const;
+  /// Whether a path from the root came from the project.
+  bool is_from_project(std::string_view path) const {
+    return project_ != nullptr && project_->find(path) != nullptr;
+  }
 
   const std::optional<archive::Manifest>& manifest() const { return manifest_; }
   /// What is wrong with the entries themselves: unsafe, repeated or out of order.
@@ -30,6 +37,7 @@ class Contents : public archive::UnpackedTree {
  private:
   std::optional<archive::Manifest> manifest_;
   std::vector<Finding> findings_;
+  const Contents* project_;
 };
 
 /// For a node of Contents that has an entry.

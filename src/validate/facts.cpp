@@ -22,7 +22,8 @@ bool is_kept_as_text(std::string_view path) {
   return name_of(path) == "pyvenv.cfg" || tail == "conda-meta/state" ||
          python::lists_requirements(path) ||
          is_one_of(name_of(parent_of(path)), {"activate.d", "deactivate.d", "env_vars.d"}) ||
-         is_one_of(tail, {archive::kManifestPath, archive::kDigestsPath, archive::kAnchorsPath}) ||
+         is_one_of(tail, {archive::kManifestPath, archive::kDigestsPath, archive::kAnchorsPath,
+                          archive::kBaseIdPath}) ||
          (path.ends_with(".pth") && name_of(parent_of(path)).ends_with("-packages"));
 }
 

@@ -92,17 +92,23 @@ void waive_and_merge(std::vector<Finding>& findings, const cluster::Description&
 }
 
 ValidateResult apply_rules(const Facts& facts, const Job& job) {
-  const Contents tree(facts);
-  RuleContext context{facts, tree, job};
+  std::optional<Contents> project;
+  if (job.project != nullptr) project.emplace(*job.project);
+  const Contents tree(facts, project ? &*project : nullptr);
+  RuleContext context{facts, tree, job, {}, project ? &*project : nullptr};
   ValidateResult& result = context.result;
   result = {tree.environment(), {}, job.cluster.title, job.alias, tree.interpreter()};
+  result.base_id = tree.base_id();
   result.requirements = {result.environment.platform, result.environment.python};
   if (tree.manifest()) {
     if (result.alias.empty()) result.alias = tree.manifest()->alias;
     result.requirements.destination = tree.manifest()->destination;
   }
 
-  if (facts.damage.empty()) {
+  if (tree.manifest() && tree.manifest()->part == archive::Part::project) {
+    context.report({Code::project_mismatch, facts.file_name,
+                    "it is a project, and was given in place of its base"});
+  } else if (facts.damage.empty()) {
     for (const RuleSet* rules : kRuleSets) rules->check(context);
     if (!context.advised_python.empty()) check_advice(context);
   } else {

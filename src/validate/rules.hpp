@@ -17,6 +17,7 @@ struct Job {
   const cluster::Description& cluster;
   std::string alias;
   bool adapts = false;
+  const Facts* project = nullptr;
 };
 
 /// What the rules look at, and where they put what they find.
@@ -25,6 +26,7 @@ struct RuleContext {
   const Contents& tree;
   const Job& job;
   ValidateResult result;
+  const Contents* project = nullptr;
 
   /// The path in the archive that the job starts, and what that leads to, if it is a file.
   std::string started;
@@ -52,6 +54,7 @@ struct RuleSet {
 };
 
 // In the order in which they run.
+extern const RuleSet kProjectRules;
 extern const RuleSet kLaunchRules;
 extern const RuleSet kLibraryRules;
 extern const RuleSet kAnchorRules;
@@ -60,9 +63,9 @@ extern const RuleSet kVersionRules;
 extern const RuleSet kContentRules;
 extern const RuleSet kPackageRules;
 extern const RuleSet kSecretRules;
-inline constexpr const RuleSet* kRuleSets[] = {&kLaunchRules,  &kLibraryRules, &kAnchorRules,
-                                               &kUnpackRules,  &kVersionRules, &kContentRules,
-                                               &kPackageRules, &kSecretRules};
+inline constexpr const RuleSet* kRuleSets[] = {&kProjectRules, &kLaunchRules,  &kLibraryRules,
+                                               &kAnchorRules,  &kUnpackRules,  &kVersionRules,
+                                               &kContentRules, &kPackageRules, &kSecretRules};
 
 // For their rows.
 inline constexpr std::string_view kNoFile = "error=2, No such file or directory";

@@ -88,6 +88,14 @@ std::vector<Finding> run_trial(const ValidateOptions& options, const cluster::De
   const std::string python = given.empty() ? join_path(directory, judged.interpreter) : given;
   fs::create_symlink(root, container / directory);
 
+  if (!options.project.empty()) {
+    // Below the root, so that the trial counts its modules as the archive's own.
+    const fs::path project = root / std::string(archive::kManifestDirectory) / "project";
+    fs::create_directory(project);
+    unpack_as(cluster.clusters.back(), options.project, project, progress);
+    fs::create_symlink(project, container / (directory + std::string(archive::kProjectSuffix)));
+  }
+
   Command command{{"./" + python, "-B", "-c", std::string(runtime::trial_py), root.string()}};
   command.arguments.insert(command.arguments.end(), options.imports.begin(), options.imports.end());
   command.directory = container.string();

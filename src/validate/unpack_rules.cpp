@@ -277,7 +277,9 @@ void check_digests(RuleContext& context) {
   if (list == nullptr)
     return context.report({Code::digest_mismatch, std::string(archive::kDigestsPath), "missing"});
   const auto [changed, added] = tree.compare_with(content_of(*list).text);
-  for (const std::string& path : added) context.report({Code::file_added, path});
+  for (const std::string& path : added) {
+    if (!tree.is_from_project(path)) context.report({Code::file_added, path});
+  }
   for (const std::string& path : changed) {
     const Node* node = tree.find(join_path(tree.root(), path));
     const bool is_there = node != nullptr && node->type() == EntryType::file;

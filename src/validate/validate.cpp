@@ -19,8 +19,11 @@ ValidateResult validate(const ValidateOptions& given, Progress& progress) {
     copy = archive::spool(File(::dup(STDIN_FILENO), "standard input"));
     options.archive = copy.proc_path();
   }
+  std::optional<validation::Facts> project;
+  if (!options.project.empty()) project = validation::gather_facts(options.project, progress);
   ValidateResult result = validation::apply_rules(
-      validation::gather_facts(options.archive, progress), {cluster, options.alias, options.adapt});
+      validation::gather_facts(options.archive, progress),
+      {cluster, options.alias, options.adapt, project ? &*project : nullptr});
   if (options.run && count(result.findings, Severity::error) == 0) {
     std::ranges::move(validation::run_trial(options, cluster, result, progress),
                       std::back_inserter(result.findings));

@@ -59,9 +59,9 @@ TEST_F(Flags, ShipNothingToALocalMaster) {
 }
 
 TEST_F(Flags, AreCodeForConnect) {
-  EXPECT_THAT(flags("connect").out, AllOf(HasSubstr("archive = \"" + archive + "\"\n"),
-                                          HasSubstr("name + \"/bin/python\"")));
-  EXPECT_THAT(flags("connect", {}, copy_named("E.TGZ")).out, HasSubstr("name + \".tar.gz\""));
+  EXPECT_THAT(flags("connect").out,
+              AllOf(HasSubstr("(\"" + archive + "\", "), HasSubstr("name + \"/bin/python\"")));
+  EXPECT_THAT(flags("connect", {}, copy_named("E.TGZ")).out, HasSubstr(", \".tar.gz\"),"));
   EXPECT_THAT(flags("connect", {"--uri", "s3a://b/"}).err, HasSubstr("only files of the client"));
 }
 

@@ -30,8 +30,8 @@ class Shipping : public Test {
 
   /// The driver's Python, once a command has unpacked the archive.
   std::string cached_python() const {
-    for (const auto& entry : fs::directory_iterator(env.beside("my cache/envpack"))) {
-      if (is_folder(entry.path() / "bin")) return (entry.path() / "bin/python").string();
+    for (const auto& entry : fs::directory_iterator(env.beside("my cache/envpack/unpacked"))) {
+      if (is_folder(entry.path())) return (entry.path() / "environment/bin/python").string();
     }
     return {};
   }

@@ -130,9 +130,10 @@ TEST_F(Submit, RefusesWhatContradictsTheArchive) {
 TEST_F(Submit, UnpacksAgainOnlyWhenTheContentChanges) {
   set_defaults("spark.master local\n");
   const std::string first = print({"job.py"}).out;
-  write_file(fs::path(cached_python()).parent_path() / "mark", "");
+  const fs::path mark = fs::path(cached_python()).parent_path() / "__pycache__/mark";
+  write_file(mark, "");
   EXPECT_EQ(print({"job.py"}).out, first);
-  EXPECT_TRUE(fs::exists(fs::path(cached_python()).parent_path() / "mark"));
+  EXPECT_TRUE(fs::exists(mark));
   env.file("new").pack();
   EXPECT_NE(print({"job.py"}).out, first);
 }

@@ -65,13 +65,21 @@ class KeptArchive : public TestWithParam<int> {
  protected:
   fs::path archive_ =
       fmt::format(ENVPACK_REPOSITORY "/tests/fixtures/format-{}.tar.gz", GetParam());
+  /// Format 3 is that of a base and its project.
+  ValidateResult validate_with_project(const fs::path& archive) const {
+    return validate({.archive = archive,
+                     .project = GetParam() == 3 ? ENVPACK_REPOSITORY
+                                    "/tests/fixtures/format-3-project.tar.gz"
+                                                : ""});
+  }
+
   Scratch scratch_;
   fs::path root_ = scratch_ / "root";
   Progress silent_;
 };
 
 TEST_P(KeptArchive, IsValidated) {
-  const ValidateResult result = validate({archive_});
+  const ValidateResult result = validate_with_project(archive_);
   EXPECT_EQ(count(result.findings, Severity::error), 0U);
   EXPECT_EQ(result.alias, "my-env");
   EXPECT_EQ(result.environment.python, "3.11");
@@ -91,6 +99,7 @@ TEST_P(KeptArchive, IsUnpackedWithItsAnchorsReplaced) {
 TEST_P(KeptArchive, IsRepairedWithItsVariablesAndAnchors) {
   const fs::path repaired = scratch_ / "repaired.tar.gz";
   EXPECT_EQ(count(pack({.prefix = archive_, .output = repaired}).findings, Severity::error), 0U);
+  EXPECT_EQ(count(validate_with_project(repaired).findings, Severity::error), 0U);
   unpack({repaired, root_, true}, silent_);
   const archive::Manifest manifest =
       archive::parse_manifest(read_file(root_ / ".envpack/manifest.json"));

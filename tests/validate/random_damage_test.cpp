@@ -68,6 +68,16 @@ TEST(ZipDamage, IsNotSeenInASizeThatLooksLikeASignature) {
               Not(Contains(Code::corrupt_stream)));
 }
 
+TEST(GzipDamage, IsNoticedInAFlagThatGzipDoesNotKnow) {
+  for (const int flag : {0x20, 0x40, 0x80}) {
+    FakeEnv env;
+    std::string bytes = read_file(env.pack().output);
+    bytes[3] = static_cast<char>(flag);
+    EXPECT_THAT(validate_bytes(bytes, "e.tar.gz").findings,
+                Contains(Field(&Finding::detail, "the gzip header is not valid")));
+  }
+}
+
 class RandomDamage : public TestWithParam<const char*> {};
 
 TEST_P(RandomDamage, NeverPassesIfTheContentChanged) {

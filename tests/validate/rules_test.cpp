@@ -56,6 +56,8 @@ TEST(Rules, AreInTheTablesUnlessOnlyPackingOrATrialRaisesThem) {
   for (const CodeInfo& info : all_codes()) untested.insert(info.code);
   for (const Rule& rule : all_rules()) untested.erase(rule.finding.code);
   untested.erase(not_anchored);  // runtime_link_test.cpp has this.
+  // test_project_archive.py has these.
+  for (const Code code : {project_mismatch, project_missing}) untested.erase(code);
   // trial_test.cpp has these.
   for (const Code code : {import_failed, loaded_outside, run_failed}) untested.erase(code);
   EXPECT_THAT(untested,

@@ -10,8 +10,9 @@ import pytest
 from support.conda_envs import CONDA_PACK, cached_env
 from support.envpack import envpack_binary, pack, run_envpack
 from support.process import run
+from support.projects import edit
 from support.python_package import envpack
-from support.tiny_env import SITE, tiny_env
+from support.tiny_env import SITE, install, install_editable, tiny_env, write
 
 
 @pytest.fixture(autouse=True)
@@ -67,7 +68,8 @@ def test_an_error_carries_the_commands_message(prefix):
     envpack.pack(prefix=prefix)
     with pytest.raises(envpack.EnvpackError) as caught:
         envpack.pack(prefix=prefix)
-    assert str(caught.value) == run_envpack("pack", "-p", prefix, check=False).stderr.strip()
+    said = run_envpack("pack", "-p", prefix, check=False).stderr
+    assert str(caught.value).splitlines()[:2] == said.splitlines()[:2]
     assert envpack.pack(prefix=prefix, force=True) == "analytics.tar.gz"
 
 
@@ -92,7 +94,7 @@ def test_a_warning_is_issued_at_the_call(prefix):
         ({"filters": [("force", "x")]}, "no kind named 'force'"),
         ({"output": ""}, "it is empty"),
         ({"output": "-"}, "standard output"),
-        ({"max_size": 0}, "max-size"),
+        ({"max_size": 0}, "max_size"),
     ],
 )
 def test_bad_arguments_raise(prefix, arguments, message):
@@ -127,3 +129,49 @@ def test_a_missing_or_silent_program_is_an_error(monkeypatch, program, message):
     monkeypatch.setenv("ENVPACK", program)
     with pytest.raises(envpack.EnvpackError, match=message):
         envpack.validate("env.tar.gz")
+
+
+def test_a_pair_is_uploaded_and_knows_its_parts(tmp_path):
+    prefix = tiny_env(tmp_path / "pair")
+    edit(tmp_path / "app", "first")
+    install_editable(prefix, tmp_path / "app")
+    base = envpack.pack(
+        prefix=prefix,
+        output=tmp_path / "base.tar.gz",
+        project_output=tmp_path / "project.tar.gz",
+        upload=tmp_path / "store",
+    )
+    assert (base, base.project) == (f"{tmp_path}/base.tar.gz", f"{tmp_path}/project.tar.gz")
+    stored = sorted(path.as_uri() for path in (tmp_path / "store").iterdir())
+    assert [base.uri, base.project.uri] == stored
+    assert [finding for finding in envpack.validate(base) if finding.severity == "error"] == []
+    assert envpack.validate(str(base))[0].fix.startswith('add project="PATH"')
+
+
+def test_inspect_diff_and_unpack(tmp_path):
+    prefix = tiny_env(tmp_path / "changing")
+    before = envpack.pack(prefix=prefix, output=tmp_path / "before.tar.gz")
+    install(prefix, "more", {"more.py": "new"})
+    after = envpack.pack(prefix=prefix, output=tmp_path / "after.tar.gz")
+    assert "more" in [package["name"] for package in envpack.inspect(after)["packages"]]
+    assert [change["name"] for change in envpack.diff(before, after)["packages"]] == ["more"]
+    root = Path(envpack.unpack(after, tmp_path / "unpacked"))
+    assert (root / SITE / "more.py").read_text() == "new"
+
+
+@pytest.mark.parametrize(
+    ("keywords", "expected"),
+    [
+        ({"output": "there.tar.gz"}, "pass force=True to replace it"),
+        ({"max_size": 10}, "max_size=... allows"),
+        ({"n_threads": 0}, "give n_threads=... a positive number"),
+        ({"output": "name.unknown"}, "pass format=..."),
+    ],
+)
+def test_errors_name_keywords(keywords, expected, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path / "there.tar.gz", "")
+    with pytest.raises(envpack.EnvpackError) as caught:
+        envpack.pack(prefix=tiny_env(tmp_path / "named"), **keywords)
+    assert expected in str(caught.value)
+    assert "--" not in str(caught.value)

@@ -99,7 +99,7 @@ def test_a_driver_of_another_minor_version_is_refused(variables, tmp_path, maste
 @pytest.mark.usefixtures("variables")
 @pytest.mark.parametrize(
     ("settings", "hint"),
-    [({}, "builder.master"), ({"spark.remote": "sc://cluster.invalid"}, "--for connect")],
+    [({}, "builder.master"), ({"spark.remote": "sc://cluster.invalid"}, "envpack.attach")],
 )
 def test_a_session_that_cannot_be_configured_gets_a_hint(archive, settings, hint):
     with pytest.raises(envpack.EnvpackError, match=hint):

@@ -18,12 +18,16 @@ def readme_commands() -> list[str]:
 
 def test_the_readmes_commands_succeed(small_env):
     commands = readme_commands()
+    assert commands[0].startswith("envpack submit -p .venv --upload hdfs:")
     assert any(command.startswith("envpack pack") for command in commands)
     with large_scratch() as home:
         recorder = write(home / "bin/spark-submit", '#!/bin/sh\necho "$*" >>"$HOME/submitted"\n')
         recorder.chmod(0o755)
         submitted = write(home / "submitted", "")
         (home / "bin/envpack").symlink_to(envpack_binary())
+        # It finds nothing there, and stores whatever it is given.
+        hadoop = '#!/bin/sh\ncase $* in *-stat*) echo "No such file or directory"; exit 1;; esac\n'
+        write(home / "bin/hadoop", hadoop).chmod(0o755)
         (home / "envs").mkdir()
         (home / "envs/analytics").symlink_to(small_env)
         conda_base().make_venv(home / ".venv")
