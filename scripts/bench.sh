@@ -10,8 +10,11 @@ source "$(dirname "$0")/lib/common.sh"
 source "$(dirname "$0")/lib/packages.sh"
 source "$(dirname "$0")/lib/cmake.sh"
 
-install_packages python3 time pigz zstd zip isal
+install_packages python3 time pigz zstd zip isal xz-utils bzip2 squashfs-tools
 if [[ -z ${ENVPACK:-} ]]; then
   build_envpack
+fi
+if [[ $# -eq 0 || " $* " == *" wide "* || $1 == -* ]]; then
+  cmake --build "$build_dir" --target envpack_bench_library
 fi
 system_python -m bench "$@"

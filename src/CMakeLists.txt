@@ -23,7 +23,13 @@ target_link_libraries(envpack_cli
 
 compile_by_directory(envpack_lib)
 compile_by_directory(envpack_cli)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  set_source_files_properties(base/digest_avx2.cpp PROPERTIES COMPILE_OPTIONS -mavx2)
+endif()
 
 add_executable(envpack cli/main.cpp)
 target_link_libraries(envpack PRIVATE envpack_cli)
 set_target_properties(envpack PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+
+add_executable(envpack_bench_library EXCLUDE_FROM_ALL ../tests/jobs/library.cpp)
+target_link_libraries(envpack_bench_library PRIVATE envpack_lib)

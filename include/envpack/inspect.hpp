@@ -26,9 +26,13 @@ struct Inspection {
   std::uint64_t entries = 0;
   std::uint64_t bytes = 0;
   std::vector<PackageSize> sizes;  ///< The largest first.
+  /// For each package that pulls in the one that was asked about, the names on the way to it.
+  std::vector<std::vector<std::string>> chains;
 };
 
-Inspection inspect(const boost::filesystem::path& archive, Progress& progress);
+/// `why` may name a package, and then it must be installed.
+Inspection inspect(const boost::filesystem::path& archive, Progress& progress,
+                   const std::string& why = {});
 
 struct Change {
   enum class Kind : std::uint8_t { added, removed, changed };

@@ -46,7 +46,8 @@ struct PackOptions {
   /// The archive's directory on the worker. By default "environment", or none with an arcroot.
   std::optional<std::string> alias;
   std::vector<Filter> filters;
-  /// Conda or pip packages to leave out. An include filter overrides this, and `slim` too.
+  /// Shell patterns for the conda or pip packages to leave out. An include filter overrides this,
+  /// and `slim` too.
   std::vector<std::string> exclude_packages;
   /// Leave out what a running job does not read.
   bool slim = false;
@@ -97,6 +98,13 @@ struct PackOptions {
   /// Also store each archive in this directory, such as hdfs:///envs/, under a name made from its
   /// digest.
   std::string upload;
+
+  /// Keep the debug sections of programs and libraries, and with `slim` their symbol tables.
+  bool keep_debug = false;
+  /// Keep only these packages, Python, and all that they need. A name may have one [extra].
+  std::vector<std::string> only_packages;
+  /// Also leave out what only the `exclude_packages` needed.
+  bool prune = false;
 };
 
 /// What one class of files would have taken, unpacked.

@@ -50,7 +50,10 @@ def pack(
     *,
     alias: str | None = None,
     exclude_packages: Iterable[str] = (),
+    prune: bool = False,
+    only_packages: Iterable[str] = (),
     slim: bool = False,
+    keep_debug: bool = False,
     compile: bool | None = None,
     include_variables: Iterable[str] = (),
     exclude_variables: Iterable[str] = (),
@@ -124,9 +127,9 @@ def project_of(archive: StrPath | None, given: StrPath | None) -> StrPath | None
     return given or (archive.project if isinstance(archive, Packed) else None)
 
 
-def inspect(archive: StrPath) -> dict[str, Any]:
+def inspect(archive: StrPath, *, why: str | None = None) -> dict[str, Any]:
     """Returns the report of `envpack inspect --json`: the packages, their sizes and their needs."""
-    return run_json("inspect", "--", os.fspath(archive))[0]
+    return run_json("inspect", *as_options(why=why), "--", os.fspath(archive))[0]
 
 
 def diff(before: StrPath, after: StrPath) -> dict[str, Any]:

@@ -14,6 +14,8 @@ _SWITCHES = {
     "force",
     "ignore_editable_packages",
     "ignore_missing_files",
+    "keep_debug",
+    "prune",
     "run",
     "slim",
     "trust",
@@ -25,6 +27,7 @@ _LISTS = {
     "ignore": "--ignore",
     "imports": "--import",
     "include_variables": "--include-variable",
+    "only_packages": "--only-package",
 }
 # False gives --no-NAME.
 _NEGATED = ("compile", "config", "zip_64")

@@ -7,6 +7,7 @@ import sys
 import time
 import warnings
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Iterable, Mapping, Protocol, TypeVar
 
 from envpack._archives import project_of
@@ -61,7 +62,9 @@ def configure_spark(
     if running is not None and (archive is not None or _last.options is None):
         raise _refusal("one is running, and it would keep its Python", "call spark.stop() first")
     master = _master_of(settings)
-    report = _flags(archive, project, master=master, upload=upload, uri=uri, ignore=ignore, **packing)
+    report = _flags(
+        archive, project, master=master, upload=upload, uri=uri, ignore=ignore, **packing
+    )
 
     recipe = _settings_of(report["options"])
     if "spark.pyspark.python" not in recipe:
@@ -95,7 +98,7 @@ def attach(
         hint = "call envpack.configure_spark(builder) before the session starts"
         raise _refusal("it is not one of Spark Connect", hint)
     report = _flags(archive, project, **{"for": "connect"}, ignore=ignore, **packing)
-    exec(report["code"], {"spark": spark})  # noqa: S102 (envpack wrote it, and quoted the paths)
+    exec(report["code"], {"spark": spark})
 
 
 def _flags(archive: StrPath | None, project: StrPath | None, **keywords: Any) -> dict[str, Any]:
@@ -111,7 +114,7 @@ def _flags(archive: StrPath | None, project: StrPath | None, **keywords: Any) ->
 
 
 def _warn_of_stale_modules() -> None:
-    """Python keeps a module as it was imported, so after an edit only the workers have the new one."""
+    """Python keeps a module as it was imported, so only the workers get an edit."""
     since, _last.time = _last.time, time.time()
     if since is None or any(name.endswith("autoreload") for name in sys.modules):
         return
@@ -122,7 +125,7 @@ def _warn_of_stale_modules() -> None:
     stale = [
         name
         for name, path in paths.items()
-        if name != "__main__" and os.path.isfile(path) and os.path.getmtime(path) > since
+        if name != "__main__" and Path(path).is_file() and Path(path).stat().st_mtime > since
     ]
     if stale:
         message = (

@@ -9,6 +9,10 @@ from support.envpack import envpack_binary
 from support.process import require_program
 
 
+def with_empty_cache(command: list, scratch: Path) -> list:
+    return pipeline('ENVPACK_CACHE_DIR="$1/cache.$$" exec "${@:2}"', scratch, *command)
+
+
 class Packers:
     def __init__(self, prefix: Path, scratch: Path) -> None:
         self.prefix = prefix
@@ -18,9 +22,9 @@ class Packers:
         name = " ".join(["envpack", *options, *([] if suffix == "tar.gz" else [suffix])])
         return self._packer(name, [envpack_binary(), "pack", *options], suffix)
 
-    def conda_pack(self, *options: str) -> Contender:
+    def conda_pack(self, *options: str, suffix: str = "tar.gz") -> Contender:
         program = cached_env(CONDA_PACK) / "bin/conda-pack"
-        return self._packer(" ".join(["conda-pack", *options]), [program, *options], "tar.gz")
+        return self._packer(" ".join(["conda-pack", *options]), [program, *options], suffix)
 
     def pigz(self) -> Contender:
         return self._tar_into("pigz", "pigz", "-4", f"-p{CORES}")
@@ -33,7 +37,8 @@ class Packers:
 
     def _packer(self, name: str, command: list, suffix: str) -> Contender:
         output = self.scratch / f"env.{suffix}"
-        return Contender(name, [*command, "-q", "-p", self.prefix, "-o", output], output)
+        command = [*command, "-q", "-p", self.prefix, "-o", output]
+        return Contender(name, with_empty_cache(command, self.scratch), output)
 
     def _tar_into(self, program: str, package: str, level: str, *options: str) -> Contender:
         output = self.scratch / "env.tar.compressed"
@@ -42,18 +47,21 @@ class Packers:
         return Contender(f"tar | {program} {level}", command, output)
 
 
-def default_targets(
-    ours: Measurement, conda_pack: Measurement, igzip: Measurement, allowance: float = 0
-) -> list[Target]:
-    """For the default options. `allowance` is the share by which each ratio may fall short."""
-    least, most = 1 - allowance, 1 + allowance
+def default_targets(ours: Measurement, conda_pack: Measurement, igzip: Measurement) -> list[Target]:
+    """For the default options, on the pandas environment."""
     return [
-        Target(
-            "times as fast as conda-pack", conda_pack.seconds / ours.seconds, "at least", 9 * least
-        ),
-        Target(
-            "times as fast as tar | igzip", igzip.seconds / ours.seconds, "at least", 1.25 * least
-        ),
-        Target("times conda-pack's size", ours.size / conda_pack.size, "at most", 1.09 * most),
+        Target("times as fast as conda-pack", conda_pack.seconds / ours.seconds, "at least", 12),
+        Target("times as fast as tar | igzip", igzip.seconds / ours.seconds, "at least", 1.75),
+        Target("times conda-pack's size", ours.size / conda_pack.size, "at most", 0.9),
+        Target("peak MiB", ours.peak_mib, "under", 150),
+    ]
+
+
+def other_targets(ours: Measurement, conda_pack: Measurement, igzip: Measurement) -> list[Target]:
+    """For the default options, on any other."""
+    return [
+        Target("times as fast as conda-pack", conda_pack.seconds / ours.seconds, "at least", 7.65),
+        Target("times as fast as tar | igzip", igzip.seconds / ours.seconds, "at least", 1.07),
+        Target("times conda-pack's size", ours.size / conda_pack.size, "under", 1),
         Target("peak MiB", ours.peak_mib, "under", 150),
     ]

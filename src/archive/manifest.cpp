@@ -1,5 +1,6 @@
 #include "archive/manifest.hpp"
 
+#include <fmt/compile.h>
 #include <fmt/format.h>
 #include <algorithm>
 #include <limits>
@@ -157,12 +158,14 @@ std::string format_anchor_line(std::string_view path, const AnchorSpan& span) {
   std::string line =
       fmt::format("{} {} {} {}", percent_encode(path), span.offset, span.length, span.capacity);
   for (const AnchorSpan::Site& site : span.sites) {
-    line += fmt::format(" {}:{}", site.offset, site.width);
+    fmt::format_to(std::back_inserter(line), FMT_COMPILE(" {}:{}"), site.offset, site.width);
   }
-  return line + "\n";
+  line += '\n';
+  return line;
 }
 
-std::map<std::string, std::vector<AnchorSpan>> parse_anchors(std::string_view text) {
+std::map<std::string, std::vector<AnchorSpan>> parse_anchors(std::string_view text,
+                                                             bool keeps_sites) {
   const auto damaged = [] {
     return Error(fmt::format("cannot read {}", kAnchorsPath), "a line is not valid");
   };
@@ -172,16 +175,20 @@ std::map<std::string, std::vector<AnchorSpan>> parse_anchors(std::string_view te
     return static_cast<std::uint64_t>(value);
   };
   std::map<std::string, std::vector<AnchorSpan>> files;
-  for (const std::string_view line : lines(text)) {
-    const auto fields = words(line);
-    if (fields.size() < 5) throw damaged();
-    AnchorSpan span{number(fields[1]), number(fields[2]), number(fields[3])};
-    for (const std::string_view site : std::span(fields).subspan(4)) {
-      const auto parts = split(site, ':');
-      if (parts.size() != 2) throw damaged();
-      span.sites.push_back({number(parts[0]), number(parts[1])});
-    }
-    files[percent_decode(fields[0])].push_back(std::move(span));
+  for (std::string_view line : lines(text)) {
+    // A line may have millions of fields.
+    const auto next = [&](char end = ' ') {
+      const std::string_view field = line.substr(0, line.find(end));
+      line.remove_prefix(std::min(line.size(), field.size() + 1));
+      return field;
+    };
+    const std::string_view path = next();
+    AnchorSpan span{number(next()), number(next()), number(next())};
+    do {
+      const AnchorSpan::Site site{number(next(':')), number(next())};
+      if (keeps_sites) span.sites.push_back(site);
+    } while (!line.empty());
+    files[percent_decode(path)].push_back(std::move(span));
   }
   return files;
 }

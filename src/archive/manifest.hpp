@@ -74,7 +74,8 @@ struct AnchorSpan {
 };
 
 std::string format_anchor_line(std::string_view path, const AnchorSpan& span);
-std::map<std::string, std::vector<AnchorSpan>> parse_anchors(std::string_view text);
+std::map<std::string, std::vector<AnchorSpan>> parse_anchors(std::string_view text,
+                                                             bool keeps_sites = true);
 
 std::string format_digest_line(std::string_view path, const Digest& digest);
 /// Whether a path is one that Python or a desktop may add to an unpacked archive by itself.

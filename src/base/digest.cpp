@@ -5,6 +5,7 @@
 #include <xxhash.h>
 #include <cstring>
 
+#include "base/digest_avx2.hpp"
 #include "base/quote.hpp"
 #include "envpack/error.hpp"
 
@@ -20,6 +21,12 @@ Digest digest_from(XXH128_hash_t hash) {
 }
 
 Digest xxh128(const void* data, std::size_t size) {
+#ifdef __x86_64__
+  if (Digest digest; __builtin_cpu_supports("avx2")) {
+    xxh128_with_avx2(data, size, digest.bytes.data());
+    return digest;
+  }
+#endif
   return digest_from(XXH3_128bits(data, size));
 }
 

@@ -9,6 +9,9 @@ namespace envpack {
 
 enum class EntryType : std::uint8_t { file, directory, symlink, hard_link, special };
 
+/// What an ELF file loses. Each includes the one before.
+enum class Strip : std::uint8_t { nothing, debug_sections, symbol_table };
+
 /// Tells whether a file on disk is still the one that was scanned.
 struct FileIdentity {
   static FileIdentity of(const struct stat& status) {
@@ -40,7 +43,7 @@ struct Entry {
   /// Bytecode, or its directory, that is not on disk: it is packed only if it can be compiled.
   bool to_compile = false;
   bool is_editable = false;  ///< It belongs in a project's archive, if there is to be one.
-  bool strip_debug = false;  ///< If it is an ELF file.
+  Strip strip = Strip::nothing;
   std::uint16_t placeholder_length = 0;  ///< Of the path that conda replaced in it, or 0.
   std::int32_t error_number = 0;         ///< Why it could not be examined or listed.
   std::int32_t package = -1;             ///< Its owner's index among the environment's packages.

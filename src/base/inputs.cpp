@@ -20,6 +20,7 @@ constexpr char kPath = 'p';
 constexpr char kListing = 'l';
 constexpr char kListingWithCaches = 'L';
 constexpr char kVariable = 'v';
+constexpr char kContent = 'c';
 constexpr std::int64_t kSecond = 1'000'000'000;
 
 thread_local Inputs* recording_to = nullptr;
@@ -99,12 +100,21 @@ Digest ask_variable(const char* name) {
   return Digest::of(value == nullptr ? "" : value);
 }
 
+Digest ask_content(const char* path) {
+  try {
+    return Digest::of(read_file(path));
+  } catch (const Error&) {
+    return {};
+  }
+}
+
 /// Keeps the last directory open, since a walk's entries come in runs.
 class Asker {
  public:
   Digest ask(const InputRecord& record) {
     const char* name = record.name.data();
     if (record.kind == kVariable) return ask_variable(name);
+    if (record.kind == kContent) return ask_content(name);
     if (record.kind == kListing || record.kind == kListingWithCaches)
       return ask_listing(name, record.kind);
     struct stat status {};
@@ -186,11 +196,19 @@ bool Inputs::settle() const {
   return false;
 }
 
-std::string Inputs::save(const std::function<bool(std::string_view)>& is_left_out) const {
+std::string Inputs::save(const PathTest& is_left_out, const PathTest& is_rewritten) const {
   std::string saved;
   for (const InputRecord& record : parse_inputs(records_)) {
-    if (!is_left_out(record.name))
-      saved.append(record.answer.data() - 1, record.name.data() + record.name.size() + 1);
+    if (is_left_out(record.name)) continue;
+    if (is_rewritten && is_rewritten(record.name) && is_file(std::string(record.name))) {
+      // In this order, so that the content is the one that the work saw.
+      const Digest content = ask_content(record.name.data());
+      if (bytes_of(Asker().ask(record)) == record.answer) {
+        saved += format_input(kContent, content, record.name);
+        continue;
+      }
+    }
+    saved.append(record.answer.data() - 1, record.name.data() + record.name.size() + 1);
   }
   return saved;
 }

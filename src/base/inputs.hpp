@@ -45,8 +45,10 @@ class Inputs {
   /// again.
   bool settle() const;
 
+  using PathTest = std::function<bool(std::string_view)>;
   /// Leaves out the paths for which `is_left_out` is true.
-  std::string save(const std::function<bool(std::string_view path)>& is_left_out) const;
+  /// A small file that is often rewritten as it was is compared by its content.
+  std::string save(const PathTest& is_left_out, const PathTest& is_rewritten = {}) const;
   /// Asks everything again. It reads no file's content.
   static bool are_unchanged(std::string_view saved, unsigned threads);
 

@@ -65,6 +65,9 @@ std::vector<std::string_view> names_of(const auto& table) {
   for (const auto& row : table) names.push_back(row.name);
   return names;
 }
+/// "did you mean X?", if one of the choices is near enough to what was typed.
+std::optional<std::string> suggestion(std::string_view typed,
+                                      const std::vector<std::string>& choices);
 /// "there is no NOUN named NAME", with the choices as the hint.
 UsageError unknown_choice(std::string_view noun, std::string_view name,
                           const std::vector<std::string_view>& choices);

@@ -16,7 +16,8 @@ std::string describe_levels() {
     if (format.highest_level != usual.highest_level)
       text += fmt::format(", or to {} for {}", format.highest_level, format.name);
   }
-  return text + fmt::format(" (default: {} for {})", usual.default_level, usual.name);
+  return text +
+         fmt::format(" (default: {} for {}, or 4 with --slim)", usual.default_level, usual.name);
 }
 
 }  // namespace
@@ -46,14 +47,18 @@ void EnvironmentArguments::declare_content(const OptionGroup& group) {
                  "Leave out the files that match");
   group.repeated("--include", "PATTERN", filter(Filter::Action::include),
                  "Bring back the files that match");
-  group.list("--exclude-package", "NAME", options.exclude_packages,
-             "Leave out a conda or pip package");
+  group.list("--exclude-package", "PATTERN", options.exclude_packages,
+             "Leave out conda or pip packages");
+  group.flag("--prune", options.prune, "Also leave out what only those packages needed");
+  group.list("--only-package", "NAME", options.only_packages,
+             "Keep only these packages, Python, and all that they need");
   group.list("--exclude-variable", "NAME", options.exclude_variables,
              "Leave out a variable that activation sets");
   group.list("--include-variable", "NAME", options.include_variables,
              "Pack a variable even if it looks like a credential");
   group.flag("--slim", options.slim,
-             "Leave out headers, static libraries, manuals, tests and debug sections");
+             "Leave out headers, manuals, tests, symbol tables and unused libraries");
+  group.flag("--keep-debug", options.keep_debug, "Keep debug sections and symbol tables");
   group.flag(
       "--no-compile", [this] { options.compile = false; }, "Do not add missing bytecode");
   group.flag(

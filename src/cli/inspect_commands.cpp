@@ -1,5 +1,6 @@
 // `inspect` and `diff`.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "base/quote.hpp"
 #include "base/text.hpp"
@@ -16,6 +17,7 @@ namespace {
 struct LookArguments {
   std::string archive;
   std::string other;
+  std::string why;
   bool all = false;
   bool json = false;
 };
@@ -60,7 +62,7 @@ std::string render_chart(const Inspection& inspection, bool all) {
 int run_inspect(const LookArguments& arguments, const Console& console) {
   const std::string path = cluster::ArchiveArgument(arguments.archive).path;
   const Inspection inspection = with_progress(console, [&](Progress& progress) {
-    return inspect(LocalArchive(arguments.archive, progress).path(), progress);
+    return inspect(LocalArchive(arguments.archive, progress).path(), progress, arguments.why);
   });
   if (arguments.json) {
     Json report = {{"archive", json_text(path)},
@@ -73,7 +75,16 @@ int run_inspect(const LookArguments& arguments, const Console& console) {
       report["sizes"].push_back(
           {{"package", json_text(size.name)}, {"files", size.files}, {"size", size.bytes}});
     report.update(json_of(inspection.environment));
+    if (!arguments.why.empty()) report["why"] = Json::array();
+    for (const auto& chain : inspection.chains) report["why"].push_back(json_texts(chain));
     console.out << render_json(report);
+    return kSuccess;
+  }
+  if (!arguments.why.empty()) {
+    if (inspection.chains.empty())
+      console.out << printable("No other package needs " + arguments.why) << '\n';
+    for (const auto& chain : inspection.chains)
+      console.out << printable(fmt::format("{}", fmt::join(chain, " -> "))) << '\n';
     return kSuccess;
   }
   console.out << fmt::format(
@@ -145,6 +156,8 @@ Action define_inspect(CLI::App& command) {
   group.argument("archive", arguments->archive,
                  "A tar, a zip, a directory, or - for standard input");
   group.flag("--all", arguments->all, "List every package");
+  group.nonempty_value("--why", "NAME", arguments->why,
+                       "Instead, show which packages pull in that one");
   group.json_flag(arguments->json);
   return [arguments](const Console& console) { return run_inspect(*arguments, console); };
 }

@@ -39,10 +39,6 @@ std::string render_word(std::string_view word);
 /// A command to paste, with each option on a line of its own.
 std::string render_command(const std::vector<std::string>& words, std::string_view indent);
 
-/// "did you mean X?", if one of the choices is near enough to what was typed.
-std::optional<std::string> suggestion(std::string_view typed,
-                                      const std::vector<std::string>& choices);
-
 /// GitHub Actions' workflow commands, one for each finding.
 std::string render_github(std::span<const Finding> findings);
 

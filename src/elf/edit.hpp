@@ -18,9 +18,11 @@ struct SearchPath {
 /// Runs patchelf on a scratch copy of the entry at `path`. Throws if it is absent or fails.
 void set_search_path(const File& copy, const SearchPath& wanted, std::string_view path);
 
-/// Empties the DWARF sections of a 64-bit little-endian program or shared library. Its symbol table
-/// stays, so backtraces still name functions. No patches for any file that is laid out unusually.
-std::vector<Patch> strip_debug_sections(const ReadAt& read, std::uint64_t size);
+/// Empties the DWARF sections of a 64-bit little-endian program or shared library. Without its
+/// symbol table too, backtraces name only the functions that it exports. No patches for any file
+/// that is laid out unusually.
+std::vector<Patch> strip_debug_sections(const ReadAt& read, std::uint64_t size,
+                                        bool with_symbols = false);
 
 /// A change that moves no byte: the file grows to `size` with NULs, then the patches overwrite it.
 struct Growth {

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <array>
 
 #include "base/text.hpp"
 #include "elf/edit.hpp"
@@ -24,20 +25,49 @@ std::vector<Range> take_debug_ranges(std::vector<Elf64_Shdr>& sections, std::str
     if (!name.starts_with(".debug_") || (section.sh_flags & SHF_ALLOC) != 0 ||
         section.sh_type != SHT_PROGBITS)
       continue;
-    if (!ranges.empty() && section.sh_offset == ranges.back().end) {
-      ranges.back().end += section.sh_size;
-    } else {
-      ranges.push_back({section.sh_offset, section.sh_offset + section.sh_size});
-    }
+    ranges.push_back({section.sh_offset, section.sh_offset + section.sh_size});
     section.sh_size = 0;
     section.sh_flags &= ~std::uint64_t{SHF_COMPRESSED};
   }
   return ranges;
 }
 
+/// The same for the symbol table and its names, unless another section refers to one of them.
+void take_symbol_ranges(std::vector<Elf64_Shdr>& sections, std::size_t section_names,
+                        std::vector<Range>& ranges) {
+  const auto table = std::ranges::find(sections, SHT_SYMTAB, &Elf64_Shdr::sh_type);
+  if (table == sections.end() || table->sh_link >= sections.size() ||
+      table->sh_link == section_names || sections[table->sh_link].sh_type != SHT_STRTAB)
+    return;
+  const std::array<std::size_t, 2> both = {static_cast<std::size_t>(table - sections.begin()),
+                                           table->sh_link};
+  for (const std::size_t index : both) {
+    const auto users = std::ranges::count(sections, index, &Elf64_Shdr::sh_link);
+    if ((sections[index].sh_flags & SHF_ALLOC) != 0 || users != (index == both[1] ? 1 : 0)) return;
+  }
+  for (const std::size_t index : both) {
+    Elf64_Shdr& section = sections[index];
+    ranges.push_back({section.sh_offset, section.sh_offset + section.sh_size});
+    section = {.sh_name = section.sh_name, .sh_type = SHT_PROGBITS, .sh_offset = section.sh_offset};
+  }
+}
+
+std::vector<Range> with_neighbours_joined(std::vector<Range> ranges) {
+  std::ranges::sort(ranges, {}, &Range::begin);
+  std::vector<Range> joined;
+  for (const Range& range : ranges) {
+    if (!joined.empty() && range.begin == joined.back().end && range.end >= range.begin) {
+      joined.back().end = range.end;
+    } else {
+      joined.push_back(range);
+    }
+  }
+  return joined;
+}
+
 }  // namespace
 
-std::vector<Patch> strip_debug_sections(const ReadAt& read, std::uint64_t size) {
+std::vector<Patch> strip_debug_sections(const ReadAt& read, std::uint64_t size, bool with_symbols) {
   const auto tables = Tables::of(read);
   if (!tables || !tables->can_be_edited(size)) return {};
   Elf64_Ehdr header = tables->header();
@@ -46,8 +76,9 @@ std::vector<Patch> strip_debug_sections(const ReadAt& read, std::uint64_t size) 
   if (header.e_phoff != sizeof header || header.e_shstrndx >= sections.size()) return {};
   const Elf64_Shdr& names = sections[header.e_shstrndx];
   if (names.sh_offset > size || names.sh_size > 1 << 20) return {};
-  const std::vector<Range> debug =
-      take_debug_ranges(sections, read(names.sh_offset, names.sh_size));
+  std::vector<Range> debug = take_debug_ranges(sections, read(names.sh_offset, names.sh_size));
+  if (with_symbols) take_symbol_ranges(sections, header.e_shstrndx, debug);
+  debug = with_neighbours_joined(std::move(debug));
 
   const std::uint64_t table_at = header.e_shoff;
   std::vector<Range> used = {{0, header.e_phoff + segments.size() * sizeof(Elf64_Phdr)},

@@ -13,15 +13,16 @@ LargeFile::LargeFile(const Entry& entry, const Rewriting& rewriting) : source_(e
   const std::string head = source_.read(0, relocate::kShebangReach);
   traits_ = source_.traits(head);
   if (elf::has_magic(head)) source_.reshape_elf(nullptr);
-  if (auto text = relocate::relocate_large_text(source_.reader(), source_.size(), traits_,
-                                                rewriting.relocation)) {
-    early_ = std::move(*text);
+  text_ =
+      relocate::LargeText::scan(source_.reader(), source_.size(), traits_, rewriting.relocation);
+  if (text_) {
+    early_ = {.anchors = std::move(text_->notes.anchors), .findings = text_->notes.findings};
   } else {
     early_ = relocate::rewrite_shebang(head, traits_, rewriting.relocation);
     binary_.emplace(source_.reader(), traits_, rewriting.relocation);
   }
   header_ = {entry.path, EntryType::file, traits_.executable ? 0755U : 0644U,
-             patched_size(source_.size(), early_.patches)};
+             text_ ? text_->size() : patched_size(source_.size(), early_.patches)};
   const bool is_elf = elf::has_magic(head) && binary_;
   if (is_elf) link(entry, rewriting.plan);
   digests_.resize((header_.size + Digest::kBlockSize - 1) / Digest::kBlockSize);
@@ -30,7 +31,7 @@ LargeFile::LargeFile(const Entry& entry, const Rewriting& rewriting) : source_(e
       header_.path, header_.size, [&](std::uint64_t offset, std::size_t size) {
         if (is_elf) return read_tables(offset, size);
         std::string bytes;
-        render_patched(early_.patches, offset, std::min(offset + size, header_.size), bytes);
+        render_patched(offset, std::min(offset + size, header_.size), bytes);
         return bytes;
       });
 }
@@ -77,15 +78,19 @@ std::string_view LargeFile::render(std::size_t index, std::string& buffer) {
   const std::uint64_t begin = index * Digest::kBlockSize;
   const std::uint64_t end = std::min(begin + Digest::kBlockSize, header_.size);
   const std::string_view block = binary_ ? render_binary(begin, end, buffer, block_notes_[index])
-                                         : render_patched(early_.patches, begin, end, buffer);
+                                         : render_patched(begin, end, buffer);
   digests_[index] = Digest::of(block);
   return block;
 }
 
-std::string_view LargeFile::render_patched(std::span<const Patch> patches, std::uint64_t begin,
-                                           std::uint64_t end, std::string& buffer) const {
+std::string_view LargeFile::render_patched(std::uint64_t begin, std::uint64_t end,
+                                           std::string& buffer) const {
   buffer.clear();
-  append_patched(patches, begin, end, buffer, [&](std::uint64_t offset, std::size_t size) {
+  if (text_) {
+    text_->append(begin, end, buffer);
+    return buffer;
+  }
+  append_patched(early_.patches, begin, end, buffer, [&](std::uint64_t offset, std::size_t size) {
     buffer += source_.read(offset, size);
   });
   return buffer;
@@ -110,8 +115,8 @@ std::string_view LargeFile::render_binary(std::uint64_t begin, std::uint64_t end
   return std::string_view(buffer).substr(source_begin - start, end - begin);
 }
 
-std::vector<archive::AnchorSpan> LargeFile::anchors() const {
-  std::vector<archive::AnchorSpan> all = early_.anchors;
+std::vector<archive::AnchorSpan> LargeFile::take_anchors() {
+  std::vector<archive::AnchorSpan> all = std::move(early_.anchors);
   for (const relocate::Rewrite& notes : block_notes_)
     all.insert(all.end(), notes.anchors.begin(), notes.anchors.end());
   add_copied_anchors(linking_, all);

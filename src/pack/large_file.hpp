@@ -6,6 +6,7 @@
 #include "base/digest.hpp"
 #include "pack/source_file.hpp"
 #include "relocate/binary.hpp"
+#include "relocate/relocate.hpp"
 #include "validate/facts.hpp"
 
 namespace envpack::packing {
@@ -25,15 +26,15 @@ class LargeFile {
 
   /// These cover the blocks that were rendered.
   Digest digest() const { return Digest::of_blocks(digests_); }
-  std::vector<archive::AnchorSpan> anchors() const;
+  std::vector<archive::AnchorSpan> take_anchors();
   std::vector<Finding> findings() const;
 
  private:
   /// Reads an ELF file with its search paths relocated, which is enough for parsing it.
   std::string read_tables(std::uint64_t offset, std::size_t size) const;
   void link(const Entry& entry, const plan::Plan& plan);
-  std::string_view render_patched(std::span<const Patch> patches, std::uint64_t begin,
-                                  std::uint64_t end, std::string& buffer) const;
+  std::string_view render_patched(std::uint64_t begin, std::uint64_t end,
+                                  std::string& buffer) const;
   /// Leaves in `notes` what was found there.
   std::string_view render_binary(std::uint64_t begin, std::uint64_t end, std::string& buffer,
                                  relocate::Rewrite& notes) const;
@@ -41,8 +42,10 @@ class LargeFile {
   SourceFile source_;
   relocate::FileTraits traits_;
   archive::Header header_;
-  /// The patches that are known beforehand, and may move bytes: a shebang, or all those of a text.
+  /// What is known beforehand: the shebang of a binary, which may move bytes, or the notes of a
+  /// text.
   relocate::Rewrite early_;
+  std::optional<relocate::LargeText> text_;
   std::optional<relocate::BinaryRelocator> binary_;
   elf::Growth linking_;  ///< Its patches come last, and may lie past the end of the source.
   std::vector<relocate::Rewrite> block_notes_;

@@ -134,11 +134,11 @@ class Pipeline {
       held_.push_back(std::move(append));
       if (may_stop_here) append_held();
       written_.append(std::move(written));
-      const LargeFile* file = batch.large;
+      LargeFile* file = batch.large;
       if (file != nullptr &&
           (batch.duplicate_of != nullptr || batch.block + 1 == file->block_count())) {
         written_.add({{file->header(), {rewriting_.time}, file->digest()}, "", file->facts()},
-                     file->anchors(), file->findings());
+                     file->take_anchors(), file->findings());
       }
       progress_.update(done_bytes_ += batch.bytes, batches_.total_bytes);
     });

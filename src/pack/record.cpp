@@ -56,7 +56,7 @@ namespace plan {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Python, interpreter, version, stdlib, executable, is_on_node,
                                    command)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProjectSource, root, build_prefixes, python, platform, paths,
-                                   search_paths)
+                                   search_paths, dropped_packages)
 }  // namespace plan
 
 namespace packing {
@@ -95,7 +95,7 @@ std::string record_name(const PackOptions& options, const Settings& settings) {
                dest_prefix, compile, include_variables, exclude_variables, python_prefix,
                ignore_editable_packages, trust, cluster, format, arcroot, zip_symlinks, zip_64,
                parcel, max_size, sbom, sha256, compress_level, threads, time, project_output,
-               upload] = options;
+               upload, keep_debug, only_packages, prune] = options;
   const nlohmann::json key = {version(),
                               real_path("/proc/self/exe"),
                               settings.source.location,
@@ -104,7 +104,10 @@ std::string record_name(const PackOptions& options, const Settings& settings) {
                               alias,
                               filters,
                               exclude_packages,
+                              only_packages,
+                              prune,
                               slim,
+                              keep_debug,
                               dest_prefix,
                               compile,
                               include_variables,
@@ -141,9 +144,13 @@ void save_record(const Settings& settings, const Record& record, Inputs& inputs,
       listed.insert(plan.tree.source_of(entry));
   }
   const std::string head = cbor_of(record);
-  const std::string saved = inputs.save([&](std::string_view path) {
+  const auto is_left_out = [&](std::string_view path) {
     if (contains(path, "__pycache__")) return is_compiled && !listed.contains(std::string(path));
     return !plan.project_files.empty() && plan.project_files.contains(std::string(path));
+  };
+  // `pixi run` writes its notes again each time.
+  const std::string saved = inputs.save(is_left_out, [](std::string_view path) {
+    return name_of(parent_of(path)) == "conda-meta" && !path.ends_with(".json");
   });
   write_cache_file(record_path(settings), to_little_endian(head.size(), 8) + head + saved);
 }

@@ -77,12 +77,16 @@ Format chosen_format(const PackOptions& options) {
   return format == Format::tar_gz && by_suffix == Format::parcel ? Format::parcel : *format;
 }
 
-int chosen_level(std::optional<int> level, const archive::FormatInfo& format) {
+int chosen_level(std::optional<int> level, const archive::FormatInfo& format, bool is_slim) {
   if (level && (*level < 0 || *level > format.highest_level)) {
     throw UsageError(fmt::format("cannot compress at level {}", *level),
                      fmt::format("levels run from 0 to {}", format.highest_level));
   }
-  return level.value_or(format.default_level);
+  // Whoever asks for a slim archive would rather wait a second than have every node fetch more.
+  constexpr int kSlimLevel = 4;
+  const bool is_deflated =
+      format.format == Format::tar_gz || format.container == archive::Container::zip;
+  return level.value_or(is_slim && is_deflated ? kSlimLevel : format.default_level);
 }
 
 std::string checked_arcroot(const std::string& arcroot) {
@@ -211,7 +215,7 @@ Settings resolve(const PackOptions& given) {
   const unsigned threads =
       std::min(options.threads == 0 ? usable_cores() : options.threads, kMostThreads);
   const archive::FormatInfo& format = archive::info_of(chosen_format(options));
-  const int level = chosen_level(options.compress_level, format);
+  const int level = chosen_level(options.compress_level, format, options.slim);
   const std::optional<std::int64_t> time = requested_time(options.time);
 
   const fs::path location = source::locate_environment(options.prefix, options.name);
@@ -235,6 +239,9 @@ Settings resolve(const PackOptions& given) {
   const char* default_alias = output.arcroot.empty() || output.is_stream ? "environment" : "";
 
   check_upload(options, output);
+  if (options.prune && options.exclude_packages.empty())
+    throw UsageError("cannot use --prune without --exclude-package",
+                     "it drops what only those packages needed");
   Settings settings{
       source::Request{
           .location = location,
@@ -245,7 +252,10 @@ Settings resolve(const PackOptions& given) {
       plan::Options{
           .filters = options.filters,
           .exclude_packages = options.exclude_packages,
+          .only_packages = options.only_packages,
+          .prune = options.prune,
           .slim = options.slim,
+          .keep_debug = options.keep_debug,
           .compile = options.compile.value_or(true),
           .include_variables = options.include_variables,
           .exclude_variables = options.exclude_variables,

@@ -84,14 +84,17 @@ bool SourceFile::is_original() const {
 
 void SourceFile::reshape_elf(std::string* whole) {
   const auto current = [&] { return whole != nullptr ? reader_of(*whole) : reader(); };
-  if (entry_.strip_debug) {
-    stripped_ = elf::strip_debug_sections(current(), size_);
+  const plan::Plan& plan = rewriting_.plan;
+  // Code for a GPU, or for another CPU, is data to some program that may want all of it.
+  if (const auto tables = elf::Tables::of(current());
+      entry_.strip != Strip::nothing && tables &&
+      (!plan.platform || tables->platform() == plan.platform)) {
+    stripped_ = elf::strip_debug_sections(current(), size_, entry_.strip == Strip::symbol_table);
     size_ = patched_size(size_, stripped_);
     if (whole != nullptr && !stripped_.empty()) *whole = apply_patches(*whole, stripped_);
   }
   const std::optional<elf::Info> info = elf::parse(current());
   if (!info) return;
-  const plan::Plan& plan = rewriting_.plan;
   const auto planned = plan.search_paths.find(entry_.path);
   const auto wanted =
       planned != plan.search_paths.end()

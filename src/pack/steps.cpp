@@ -28,13 +28,15 @@ void check_limits(const plan::Plan& plan, const Settings& settings) {
   }
 }
 
-std::vector<Saving> savings_of(const plan::Plan& plan, const WrittenEntries& written, bool slim) {
+std::vector<Saving> savings_of(const plan::Plan& plan, const WrittenEntries& written) {
   std::vector<Saving> savings = plan.savings;
   Saving debug{"debug sections"};
   for (const validation::EntryFacts& facts : written.entries) {
     const Entry* entry =
-        slim && facts.content && facts.content->elf ? plan.tree.find(facts.header.path) : nullptr;
-    if (entry == nullptr || entry->size() <= facts.header.size) continue;
+        facts.content && facts.content->elf ? plan.tree.find(facts.header.path) : nullptr;
+    if (entry == nullptr || entry->strip == Strip::nothing || entry->size() <= facts.header.size)
+      continue;
+    if (entry->strip == Strip::symbol_table) debug.what = "debug sections and symbol tables";
     ++debug.files;
     debug.bytes += entry->size() - facts.header.size;
   }
@@ -106,7 +108,7 @@ void StagedProject::publish(PackResult& result) {
 PackResult check(const plan::Plan& plan, WrittenEntries written, const StagedProject* project,
                  const Settings& settings, Progress& progress) {
   const Step step(progress, "check");
-  std::vector<Saving> savings = savings_of(plan, written, settings.plan.slim);
+  std::vector<Saving> savings = savings_of(plan, written);
   const validation::Facts facts = facts_of_output(std::move(written.entries), settings.output);
   ValidateResult checked = apply_rules(facts, {settings.cluster, settings.plan.alias, true,
                                                project != nullptr ? &project->facts() : nullptr});

@@ -167,10 +167,6 @@ std::string bundle_system_files(Plan& plan, const python::Base& base, const Sele
   } else {
     bundle_system_data(bundling);
   }
-  // Debug sections are half of a source-built Python's size. The user's own packages keep theirs.
-  for (Entry& entry : plan.tree) {
-    if (!entry.source.empty() && !contains(entry.path, "/site-packages/")) entry.strip_debug = true;
-  }
   return counted(plan.bundled.size(), "library or set of data", "libraries and sets of data");
 }
 

@@ -3,24 +3,12 @@
 #include <algorithm>
 
 #include "base/text.hpp"
-#include "cluster/targets.hpp"
 #include "plan/passes.hpp"
 #include "python/bytecode.hpp"
 #include "python/distribution.hpp"
 
 namespace envpack::plan {
 namespace {
-
-bool is_called(std::string_view package, std::string_view name) {
-  return python::normalize_name(package) == python::normalize_name(trim(name));
-}
-
-bool is_shadowed(const Package& package, const std::vector<Package>& packages) {
-  const auto is_pyspark = [](const Package& other) { return is_called(other.name, "pyspark"); };
-  return cluster::is_provided_by_cluster(python::normalize_name(package.name)) &&
-         package.name != "py4j" &&
-         (package.name != "openjdk" || std::ranges::any_of(packages, is_pyspark));
-}
 
 /// Adds what has been put into the directories of site-packages that only excluded packages use.
 /// Python would still import such a directory.
@@ -50,21 +38,21 @@ std::string list_packages(Plan& plan) {
 }
 
 bool Selection::excludes_package(std::string_view name) const {
-  return std::ranges::any_of(options_.exclude_packages,
-                             [&](const std::string& given) { return is_called(name, given); });
+  return dropped_packages_.contains(python::normalize_name(name)) ||
+         std::ranges::any_of(options_.exclude_packages, [&](const std::string& pattern) {
+           return matches_package(pattern, name);
+         });
 }
 
 std::string Selection::exclude_packages(Plan& plan) {
+  const std::vector<bool> stays = choose_packages(plan, options_);
   const std::vector<Package> all = std::exchange(plan.packages, {});
-  for (const std::string& name : options_.exclude_packages) {
-    if (std::ranges::none_of(all, [&](const Package& one) { return is_called(one.name, name); }))
-      plan.findings.push_back({Code::pattern_unmatched, "", "--exclude-package " + name});
-  }
   std::vector<std::int32_t> new_index;  // -1 for one that is excluded.
   for (const Package& package : all) {
-    const bool stays = !excludes_package(package.name);
-    new_index.push_back(stays ? static_cast<std::int32_t>(plan.packages.size()) : -1);
-    if (stays) plan.packages.push_back(package);
+    const bool is_kept = stays[new_index.size()];
+    new_index.push_back(is_kept ? static_cast<std::int32_t>(plan.packages.size()) : -1);
+    if (is_kept) plan.packages.push_back(package);
+    if (!is_kept) dropped_packages_.insert(python::normalize_name(package.name));
   }
   for (std::size_t index = 0; index < plan.records.size(); ++index) {
     if (new_index[index] < 0) package_files_.insert(plan.records[index].path);
@@ -90,18 +78,6 @@ std::string Selection::exclude_packages(Plan& plan) {
   }
   return counted(all.size() - plan.packages.size(), "package") + ", " +
          counted(package_files_.size(), "file");
-}
-
-void report_shadowed_packages(Plan& plan) {
-  for (const Package& package : plan.packages) {
-    if (!is_shadowed(package, plan.packages)) continue;
-    std::uint64_t bytes = 0;
-    for (const Entry& entry : plan.tree)
-      bytes += entry.package == &package - plan.packages.data() ? entry.size() : 0;
-    plan.findings.push_back({Code::package_shadowed, "",
-                             fmt::format("{0} takes {1} MB: --exclude-package {0}", package.name,
-                                         (bytes + 500'000) / 1'000'000)});
-  }
 }
 
 }  // namespace envpack::plan

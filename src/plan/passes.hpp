@@ -2,6 +2,7 @@
 
 #include "plan/plan.hpp"
 #include "plan/selection.hpp"
+#include "python/dependencies.hpp"
 #include "python/venv.hpp"
 
 // The passes, in the order in which make_plan() runs them. Each changes the plan, and returns what
@@ -50,6 +51,9 @@ std::string bundle_system_files(Plan& plan, const python::Base& base, const Sele
 /// Takes the editable packages out of a base, and notes how to pack them by themselves.
 std::string split_off_project(Plan& plan, const source::Installation& installed,
                               const Selection& selection);
+
+/// What the Python distributions in the tree ask of each other.
+python::Dependencies dependencies_in(const Plan& plan, bool with_those_of_conda);
 
 /// For a source that is itself a base. Throws if its projects would not fit the result.
 void keep_as_base(Plan& plan, const archive::Manifest& manifest, const Options& options);

@@ -36,7 +36,7 @@ Plan make_plan(const source::Installation& installed, const Options& options, Pr
   if (installed.venv && installed.may.read_outside && real_path(plan.tree.root() / ".git"))
     pass("screen the project", [&] { return screen_own_project(plan, selection); });
   pass("check requirements", [&] { return check_requirements(plan, installed); });
-  if (!options.exclude_packages.empty())
+  if (!options.exclude_packages.empty() || !options.only_packages.empty())
     pass("exclude packages", [&] { return selection.exclude_packages(plan); });
   pass("take in activation", [&] { return take_in_activation(plan, installed, selection); });
   pass("capture activation", [&] { return capture_activation(plan, installed, selection); });

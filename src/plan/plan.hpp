@@ -18,7 +18,10 @@ enum class Split : std::uint8_t { never, if_there_are_any, always };
 struct Options {
   std::vector<Filter> filters;
   std::vector<std::string> exclude_packages;
+  std::vector<std::string> only_packages;
+  bool prune = false;
   bool slim = false;
+  bool keep_debug = false;
   bool compile = true;
   std::vector<std::string> include_variables;
   std::vector<std::string> exclude_variables;
@@ -52,6 +55,7 @@ struct ProjectSource {
   std::string platform;
   std::vector<std::string> paths;  ///< Of the environment's files that lead to the project.
   std::map<std::string, elf::SearchPath, std::less<>> search_paths;
+  std::vector<std::string> dropped_packages;
 };
 
 /// What will be written: every decision that can be made without reading all of the files.

@@ -111,6 +111,8 @@ std::string split_off_project(Plan& plan, const source::Installation& installed,
                         plan.python,
                         plan.environment().platform,
                         {plan.editable_paths.begin(), plan.editable_paths.end()}};
+  project.dropped_packages.assign(selection.dropped_packages().begin(),
+                                  selection.dropped_packages().end());
   for (const Entry& entry : plan.tree) {
     if (!entry.is_editable) continue;
     if (!is_under(plan.tree.source_of(entry), plan.tree.root().string()))
@@ -146,7 +148,12 @@ Plan make_project_plan(const ProjectSource& source, const std::string& base_id,
     entries.push_back(Entry::copy_of(path, (source.root / path).string()));
   plan.tree.add(std::move(entries));
 
-  Selection selection(plan.tree, options);
+  // The base has worked out which packages are needed.
+  Options own = options;
+  own.only_packages.clear();
+  own.prune = false;
+  std::ranges::copy(source.dropped_packages, std::back_inserter(own.exclude_packages));
+  Selection selection(plan.tree, own);
   list_packages(plan);
   embed_editables(plan, selection, options.threads);
   selection.exclude_packages(plan);

@@ -10,22 +10,6 @@
 namespace envpack::plan {
 namespace {
 
-python::Dependencies dependencies_in(const Plan& plan) {
-  python::Dependencies dependencies;
-  for (const std::string& site : python::site_directories(plan.tree)) {
-    for (const Entry* metadata : plan.tree.children(site)) {
-      if (!python::package_of_metadata(name_of(metadata->path))) continue;
-      dependencies.add(name_of(metadata->path));
-      for (const Entry* file : plan.tree.children(metadata->path)) {
-        if (python::lists_requirements(file->path) && !plan.is_from_conda(*file))
-          dependencies.add(name_of(metadata->path),
-                           python::requirements_in(file->path, plan.tree.read(file->path)));
-      }
-    }
-  }
-  return dependencies;
-}
-
 /// Where else the environment's Python finds packages on this machine.
 std::vector<fs::path> outside_directories(const Plan& plan, const source::Installation& installed) {
   std::vector<fs::path> directories;
@@ -52,12 +36,29 @@ bool is_met_in(const fs::path& directory, const python::Requirement& requirement
 
 }  // namespace
 
+python::Dependencies dependencies_in(const Plan& plan, bool with_those_of_conda) {
+  python::Dependencies dependencies;
+  for (const std::string& site : python::site_directories(plan.tree)) {
+    for (const Entry* metadata : plan.tree.children(site)) {
+      if (!python::package_of_metadata(name_of(metadata->path))) continue;
+      dependencies.add(name_of(metadata->path));
+      for (const Entry* file : plan.tree.children(metadata->path)) {
+        if (python::lists_requirements(file->path) &&
+            (with_those_of_conda || !plan.is_from_conda(*file)))
+          dependencies.add(name_of(metadata->path),
+                           python::requirements_in(file->path, plan.tree.read(file->path)));
+      }
+    }
+  }
+  return dependencies;
+}
+
 std::string check_requirements(Plan& plan, const source::Installation& installed) {
   for (const conda::Record& record : plan.records) {
     for (const std::string& name : conda::unmet_dependencies(record, plan.packages))
       plan.unmet.push_back(record.package.name + " needs " + name);
   }
-  for (const python::Unmet& unmet : dependencies_in(plan).unmet(plan.environment())) {
+  for (const python::Unmet& unmet : dependencies_in(plan, false).unmet(plan.environment())) {
     plan.unmet.push_back(unmet.text());
     if (!installed.may.read_outside || cluster::is_provided_by_cluster(unmet.requirement.name))
       continue;

@@ -5,6 +5,7 @@
 
 #include "base/quote.hpp"
 #include "base/text.hpp"
+#include "elf/libraries.hpp"
 #include "python/bytecode.hpp"
 #include "secrets/secrets.hpp"
 
@@ -22,6 +23,29 @@ bool matches_any(const std::vector<std::string>& patterns, const std::string& na
   return std::ranges::any_of(patterns, [&](const std::string& pattern) {
     return matches_pattern(std::string(trim(pattern)), name);
   });
+}
+
+/// Whether a change to the file would be noticed: OpenSSL's FIPS module has its checksum in a
+/// settings file, and others have one beside them.
+bool checks_its_own_bytes(const std::string& path, const Tree& tree) {
+  const std::string_view name = name_of(path);
+  const std::string stem =
+      path.substr(0, path.size() - name.size() + std::min(name.find(".so"), name.size()));
+  return name == "fips.so" || tree.find(stem + ".chk") != nullptr ||
+         tree.find(path + ".hmac") != nullptr || tree.find(path + ".sig") != nullptr ||
+         tree.find(join_path(parent_of(path), fmt::format(".{}.hmac", name))) != nullptr;
+}
+
+Strip strip_for(const Entry& entry, const Tree& tree, bool is_slim) {
+  const std::string_view name = name_of(entry.path);
+  const bool may_be_native = entry.executable || contains(name, ".so") || !contains(name, '.');
+  if (entry.type != EntryType::file || !may_be_native || name.ends_with(".debug") ||
+      contains(entry.path, "lib/debug/") || checks_its_own_bytes(entry.path, tree))
+    return Strip::nothing;
+  // Java's tools and valgrind look up symbols that these files do not export.
+  const bool needs_symbols =
+      name == "libjvm.so" || contains(entry.path, "valgrind") || elf::is_in_sysroot(entry.path);
+  return is_slim && !needs_symbols ? Strip::symbol_table : Strip::debug_sections;
 }
 
 Finding question_about(const std::string& path, const std::string& reason) {
@@ -46,8 +70,15 @@ bool Selection::includes_variable(const std::string& name) const {
   return matches_any(options_.include_variables, name);
 }
 
-std::string Selection::slim(const Plan& plan, unsigned threads) {
-  return counted(slimmer_.emplace(plan, threads).unused_test_suites(), "unused test suite");
+std::string Selection::slim(Plan& plan, unsigned threads) {
+  const Toolchain toolchain = find_toolchain(plan, *this);
+  if (!toolchain.reason.empty() && plan.part != archive::Part::project)
+    plan.findings.push_back({Code::kept_for_compiler, "", toolchain.reason});
+  Slimmer& slimmer = slimmer_.emplace(plan, toolchain, threads);
+  // A compiler may link to any library, and so may the next version of a base's project.
+  if (!toolchain.has_compiler && plan.part == archive::Part::whole)
+    slimmer.drop_libraries(unused_libraries(plan, *this, threads));
+  return counted(slimmer.unused_test_suites(), "unused test suite");
 }
 
 std::optional<Filter::Action> Selection::last_match(const std::string& path,
@@ -108,7 +139,7 @@ bool Selection::decide(Entry& entry, Plan& plan) const {
     saving->bytes += entry.size();
     return false;
   }
-  if (slimmer_) entry.strip_debug = !action;
+  if (!action && !options_.keep_debug) entry.strip = strip_for(entry, tree_, slimmer_.has_value());
   if (const auto part = private_part(entry.path, entry.package >= 0); !part.empty()) {
     if (plan.findings.empty() || plan.findings.back().path != part)
       plan.findings.push_back({Code::settings_left_out, std::string(part)});
@@ -171,7 +202,7 @@ std::string Selection::apply(Plan& plan, std::vector<std::string> missing) {
   const std::size_t dropped =
       tree.erase_if([&](const Entry& entry) { return !kept[tree.index_of(entry)]; });
   report(plan, std::move(missing));
-  report_shadowed_packages(plan);
+  report_needless_packages(plan);
   return counted(tree.size(), "entry", "entries") + " kept, " + std::to_string(dropped) +
          " left out";
 }

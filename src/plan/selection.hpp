@@ -8,11 +8,30 @@
 
 namespace envpack::plan {
 
+class Selection;
+
+/// What in an environment compiles code while a job runs.
+struct Toolchain {
+  bool has_compiler = false;  ///< It needs static libraries and build metadata too.
+  bool needs_headers = false;
+  std::string reason;  ///< Such as "headers stay for cython". Empty if there is nothing.
+};
+
+Toolchain find_toolchain(const Plan& plan, const Selection& selection);
+
+/// The libraries in lib/, with their links, that nothing which is packed could load.
+std::set<std::string, std::less<>> unused_libraries(const Plan& plan, const Selection& selection,
+                                                    unsigned threads);
+
 /// Sorts out the files that a running job does not read.
 class Slimmer {
  public:
   /// Reads the sources of each package that has a tests directory, to see if they import it.
-  Slimmer(const Plan& plan, unsigned threads);
+  Slimmer(const Plan& plan, Toolchain toolchain, unsigned threads);
+
+  void drop_libraries(std::set<std::string, std::less<>> paths) {
+    unused_libraries_ = std::move(paths);
+  }
 
   /// Such as "headers". Empty for a file that stays.
   std::string_view class_of(std::string_view path) const;
@@ -20,6 +39,8 @@ class Slimmer {
 
  private:
   std::set<std::string, std::less<>> unused_tests_;
+  std::set<std::string, std::less<>> unused_libraries_;
+  Toolchain toolchain_;
   bool has_cmake_;
 };
 
@@ -41,7 +62,7 @@ class Selection {
   /// Takes the excluded packages off the plan's list, and notes their files.
   std::string exclude_packages(Plan& plan);
   /// Works out which files a running job does not read.
-  std::string slim(const Plan& plan, unsigned threads);
+  std::string slim(Plan& plan, unsigned threads);
   /// Leaves in the tree only what is to be packed, and throws if any of that cannot be read.
   /// Reports patterns that match nothing, and those of the `missing` files that would be packed.
   std::string apply(Plan& plan, std::vector<std::string> missing);
@@ -56,6 +77,7 @@ class Selection {
     return last_match(path) == Filter::Action::exclude;
   }
   bool excludes_package(std::string_view name) const;
+  const std::set<std::string>& dropped_packages() const { return dropped_packages_; }
   bool excludes_variable(const std::string& name) const;
   bool includes_variable(const std::string& name) const;
 
@@ -83,11 +105,17 @@ class Selection {
   std::set<std::string> withheld_;
   std::map<std::string, std::string> questioned_;
   std::set<std::string> distrusted_;
+  std::set<std::string> dropped_packages_;  ///< Known once exclude_packages() has run.
   std::set<std::string> package_files_;
   std::optional<Slimmer> slimmer_;
 };
 
-/// Notes the large packages that a cluster will never use, since it brings its own.
-void report_shadowed_packages(Plan& plan);
+/// Whether each of the plan's packages stays, by the options that name packages.
+std::vector<bool> choose_packages(Plan& plan, const Options& options);
+bool matches_package(std::string_view pattern, std::string_view name);
+
+/// Notes the large packages that a job is unlikely to use: the cluster's own, and developers'
+/// tools.
+void report_needless_packages(Plan& plan);
 
 }  // namespace envpack::plan

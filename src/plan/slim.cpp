@@ -60,8 +60,8 @@ std::vector<std::string> imported_paths(std::string_view source, std::string_vie
 
 }  // namespace
 
-Slimmer::Slimmer(const Plan& plan, unsigned threads)
-    : has_cmake_(plan.tree.find("bin/cmake") != nullptr) {
+Slimmer::Slimmer(const Plan& plan, Toolchain toolchain, unsigned threads)
+    : toolchain_(std::move(toolchain)), has_cmake_(plan.tree.find("bin/cmake") != nullptr) {
   const Tree& tree = plan.tree;
   if (!plan.python.stdlib.empty()) unused_tests_.insert(plan.python.stdlib + "/test");
   for (const std::string& site : python::site_directories(tree)) {
@@ -112,15 +112,20 @@ std::string_view Slimmer::class_of(std::string_view path) const {
       (stdlib_tests != npos && unused_tests_.contains(path.substr(0, stdlib_tests + 5)))) {
     return "test suites";
   }
-  if (suffix == ".a") return "static libraries";
-  // sysconfig and distutils read pyconfig.h.
+  if (unused_libraries_.contains(path)) return "unused libraries";
+  if (is_under_any(path, {"man", "share/man", "share/doc", "share/info", "share/gtk-doc"}))
+    return "manuals and documentation";
+  if (toolchain_.has_compiler) return {};
+  // NumPy has some for Cython's modules.
+  if (suffix == ".a" && !(toolchain_.needs_headers && contains(path, "/site-packages/")))
+    return "static libraries";
+  // sysconfig and distutils read pyconfig.h, and what is in share/ is some program's data.
   const bool is_header =
       is_under(path, "include") ||
       (contains(path, "/include/") &&
        is_one_of(suffix, {".h", ".hh", ".hpp", ".hxx", ".cuh", ".inl", ".inc", ".ipp", ".tcc"}));
-  if (is_header && name != "pyconfig.h") return "headers";
-  if (is_under_any(path, {"man", "share/man", "share/doc", "share/info", "share/gtk-doc"}))
-    return "manuals and documentation";
+  if (is_header && name != "pyconfig.h" && !toolchain_.needs_headers && !is_under(path, "share"))
+    return "headers";
   if (suffix == ".la" ||
       is_under_any(
           path, {"lib/pkgconfig", "share/pkgconfig", "share/aclocal", "share/gdb", "lib/cmake"}) ||

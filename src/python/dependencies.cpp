@@ -28,6 +28,9 @@ std::string requirements_of_egg(std::string_view text) {
   return list;
 }
 
+// For a crafted archive: each extra has all of its package's lines read again.
+constexpr std::size_t kMostBytesRead = 64 << 20;
+
 MarkerValues marker_values(const Environment& environment) {
   return {{"implementation_name", "cpython"},
           {"os_name", "posix"},
@@ -66,6 +69,35 @@ void Dependencies::add(std::string_view metadata_name, std::string_view requirem
   distribution.requirements += requirements;
 }
 
+std::string_view Dependencies::requirements_of(const std::string& name) const {
+  const auto found = installed_.find(name);
+  return found == installed_.end() ? "" : std::string_view(found->second.requirements);
+}
+
+std::set<std::string> Dependencies::named_by(std::string_view requirements,
+                                             const Environment& environment) const {
+  MarkerValues values = marker_values(environment);
+  std::set<std::string> names;
+  std::set<std::pair<std::string, std::string>> seen;
+  std::vector<std::pair<std::string_view, std::string>> pending = {{requirements, ""}};
+  for (std::size_t read = 0; !pending.empty() && read < kMostBytesRead;) {
+    const std::string_view text = pending.back().first;
+    values["extra"] = std::move(pending.back().second);
+    pending.pop_back();
+    read += text.size();
+    for (const std::string_view line : lines(text)) {
+      const auto needed = Requirement::parse(line);
+      if (!needed || !needed->applies(values)) continue;
+      names.insert(needed->name);
+      for (const std::string& extra : needed->extras) {
+        if (seen.emplace(needed->name, extra).second)
+          pending.emplace_back(requirements_of(needed->name), extra);
+      }
+    }
+  }
+  return names;
+}
+
 std::vector<Unmet> Dependencies::unmet(const Environment& environment) const {
   using Use = std::pair<std::string, std::string>;  // A distribution, and one of its extras or "".
   std::set<std::string> from_pip;
@@ -77,8 +109,7 @@ std::vector<Unmet> Dependencies::unmet(const Environment& environment) const {
   MarkerValues values = marker_values(environment);
   std::set<Use> seen;
   std::map<std::string, Unmet> found;
-  // The bound is for a crafted archive: each extra has all of its package's lines read again.
-  for (std::size_t budget = 64 << 20; !pending.empty();) {
+  for (std::size_t budget = kMostBytesRead; !pending.empty();) {
     const Use use = std::move(pending.back());
     pending.pop_back();
     const auto user = installed_.find(use.first);

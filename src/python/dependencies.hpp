@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -31,6 +32,11 @@ class Dependencies {
   /// Of the environment's pip packages. Those of conda packages are often wrong, and their records
   /// say what they need.
   std::vector<Unmet> unmet(const Environment& environment) const;
+  /// What a distribution itself asks for, on one line each.
+  std::string_view requirements_of(const std::string& name) const;
+  /// The distributions that such lines name, and those that the extras in them add.
+  std::set<std::string> named_by(std::string_view requirements,
+                                 const Environment& environment) const;
 
  private:
   struct Distribution {

@@ -15,18 +15,17 @@ std::uint64_t patched_up_to(const Rewrite& rewrite) {
   return rewrite.patches.empty() ? 0 : rewrite.patches.back().end();
 }
 
-void note_text_anchors(Rewrite& rewrite, std::uint64_t size, const Relocation& relocation) {
+/// `shift` is where the patched text starts in its file.
+void add_anchor_sites(archive::AnchorSpan& span, std::span<const Patch> patches,
+                      std::uint64_t shift, const Relocation& relocation) {
   if (relocation.mode != Relocation::Mode::anchor) return;
   const std::string& anchor = relocation.replacement;
-  archive::AnchorSpan span{0, patched_size(size, rewrite.patches)};
-  std::uint64_t shift = 0;
-  for (const Patch& patch : rewrite.patches) {
+  for (const Patch& patch : patches) {
     for (auto at = patch.bytes.find(anchor); at != npos; at = patch.bytes.find(anchor, at + 1)) {
       span.sites.push_back({patch.offset + shift + at, anchor.size()});
     }
     shift += patch.bytes.size() - patch.length;
   }
-  if (!span.sites.empty()) rewrite.anchors.push_back(std::move(span));
 }
 
 void add_binary_rewrite(std::string_view bytes, const FileTraits& file,
@@ -67,30 +66,62 @@ Rewrite relocate_file(std::string_view bytes, const FileTraits& file,
   if (rewrite.patches.empty() && is_in_program_directory(file.path) && bytes.starts_with("#!") &&
       !contains(bytes, '\0'))
     rewrite.patches = activate_in_script({bytes, {}, file, relocation});
-  note_text_anchors(rewrite, bytes.size(), relocation);
+  archive::AnchorSpan span{0, patched_size(bytes.size(), rewrite.patches)};
+  add_anchor_sites(span, rewrite.patches, 0, relocation);
+  if (!span.sites.empty()) rewrite.anchors.push_back(std::move(span));
   return rewrite;
 }
 
-std::optional<Rewrite> relocate_large_text(const ReadAt& read, std::uint64_t size,
-                                           const FileTraits& file, const Relocation& relocation) {
-  constexpr std::uint64_t kStep = 1 << 20;
+LargeText::Stretch LargeText::stretch_at(std::uint64_t begin) const {
+  constexpr std::size_t kStep = 256 << 10;
+  const std::size_t before = std::min<std::uint64_t>(begin, Window::kMargin);
+  Stretch stretch{read_(begin - before, before + kStep + Window::kMargin)};
+  if (begin == 0) stretch.patches = notes.patches;
+  std::size_t end = stretch.patches.empty() ? 0 : stretch.patches.back().end();
+  for (const Match& match :
+       relocation_->prefixes.find(stretch.text, {.certain = file_->conda_relocated()})) {
+    if (match.offset < before + end || match.offset >= before + kStep || file_->is_original())
+      continue;
+    stretch.patches.push_back({match.offset - before, match.length, relocation_->replacement});
+    end = stretch.patches.back().end();
+  }
+  stretch.text = stretch.text.substr(std::min(before, stretch.text.size()), std::max(end, kStep));
+  return stretch;
+}
+
+std::optional<LargeText> LargeText::scan(ReadAt read, std::uint64_t size, const FileTraits& file,
+                                         const Relocation& relocation) {
   const std::string head = read(0, kShebangReach);
   if (contains(head, '\0')) return std::nullopt;
-  Rewrite rewrite = rewrite_shebang(head, file, relocation);
-  for (std::uint64_t begin = 0; begin < size; begin += kStep) {
-    const std::uint64_t start = begin - std::min<std::uint64_t>(begin, Window::kMargin);
-    const std::string text = read(start, begin - start + kStep + Window::kMargin);
-    if (contains(text, '\0')) return std::nullopt;
-    for (const Match& match : relocation.prefixes.find(text, {.certain = file.conda_relocated()})) {
-      const std::uint64_t offset = start + match.offset;
-      if (offset >= std::max(begin, patched_up_to(rewrite)) && offset < begin + kStep &&
-          !file.is_original()) {
-        rewrite.patches.push_back({offset, match.length, relocation.replacement});
-      }
-    }
+  LargeText text(std::move(read), file, relocation);
+  text.notes = rewrite_shebang(head, file, relocation);
+  archive::AnchorSpan span;
+  Step step{};
+  while (step.source < size) {
+    text.steps_.push_back(step);
+    const Stretch stretch = text.stretch_at(step.source);
+    if (stretch.text.empty() || contains(stretch.text, '\0')) return std::nullopt;
+    add_anchor_sites(span, stretch.patches, step.output, relocation);
+    text.has_patches_ |= !stretch.patches.empty();
+    step = {step.source + stretch.text.size(),
+            step.output + patched_size(stretch.text.size(), stretch.patches)};
   }
-  note_text_anchors(rewrite, size, relocation);
-  return rewrite;
+  text.steps_.push_back(step);
+  span.length = step.output;
+  if (!span.sites.empty()) text.notes.anchors.push_back(std::move(span));
+  return text;
+}
+
+void LargeText::append(std::uint64_t begin, std::uint64_t end, std::string& out) const {
+  if (!has_patches_) return void(out += read_(begin, end - std::min(begin, end)));
+  for (auto step = std::ranges::upper_bound(steps_, begin, {}, &Step::output) - 1;
+       step + 1 != steps_.end() && step->output < end; ++step) {
+    const Stretch stretch = stretch_at(step->source);
+    append_patched(
+        stretch.patches, begin - std::min(begin, step->output),
+        std::min(end, step[1].output) - step->output, out,
+        [&](std::uint64_t offset, std::size_t size) { out.append(stretch.text, offset, size); });
+  }
 }
 
 }  // namespace envpack::relocate

@@ -23,10 +23,10 @@ Skip installer_state_in(const fs::path& prefix) {
   };
 }
 
-void refuse_half_of_pair(const fs::path& directory, const fs::path& shown) {
-  if (!real_path(directory / std::string(archive::kBaseIdPath))) return;
-  throw Error("cannot pack " + shown.string(),
-              "it is one of a pair of archives, a base and its project",
+void refuse_project(const fs::path& directory, const fs::path& shown) {
+  if (!real_path(directory / std::string(archive::kBaseIdPath)) || is_folder(directory / "bin"))
+    return;
+  throw Error("cannot pack " + shown.string(), "it is the project that goes with some base",
               "pack the environment that they were made from");
 }
 
@@ -105,7 +105,7 @@ std::string_view to_string(Kind kind) {
 
 Installation scan(const fs::path& directory, std::vector<std::string> build_prefixes,
                   const Permissions& may, const Request& request) {
-  refuse_half_of_pair(directory, request.location);
+  refuse_project(directory, request.location);
   const Kind kind = kind_of(directory, request.location);
   if (request.is_thin && kind != Kind::venv) {
     throw UsageError("cannot use --python-prefix with " + request.location.string(),

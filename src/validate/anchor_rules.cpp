@@ -25,7 +25,7 @@ void check_anchors(RuleContext& context) {
     return;
   std::map<std::string, std::vector<archive::AnchorSpan>> anchors;
   try {
-    anchors = archive::parse_anchors(content_of(*list).text);
+    anchors = archive::parse_anchors(content_of(*list).text, false);
   } catch (const Error& error) {
     return context.report({Code::digest_mismatch, std::string(list->path), error.cause()});
   }

@@ -71,6 +71,28 @@ Contents::Contents(const Facts& facts, const Contents* project) : project_(proje
                     std::back_inserter(manifest_->environment.packages));
 }
 
+std::vector<const conda::Record*> Contents::conda_records() const {
+  std::vector<const conda::Record*> records;
+  for (const Node& node : nodes()) {
+    const auto& record = content_of(node).record;
+    if (record && conda::is_record(in_root(node.path))) records.push_back(&*record);
+  }
+  return records;
+}
+
+python::Dependencies Contents::distributions() const {
+  python::Dependencies dependencies;
+  for (const Node& node : nodes()) {
+    const std::string& text = content_of(node).text;
+    if (node.path.ends_with("-info") && parent_of(node.path).ends_with("-packages")) {
+      dependencies.add(name_of(node.path));
+    } else if (!text.empty() && python::lists_requirements(node.path)) {
+      dependencies.add(name_of(parent_of(node.path)), text);
+    }
+  }
+  return dependencies;
+}
+
 std::string Contents::base_id() const {
   const Node* file = follow_in_root(archive::kBaseIdPath);
   const std::string_view id = file != nullptr ? trim(content_of(*file).text) : "";

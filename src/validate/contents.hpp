@@ -3,6 +3,7 @@
 #include "archive/manifest.hpp"
 #include "archive/unpacked_tree.hpp"
 #include "envpack/environment.hpp"
+#include "python/dependencies.hpp"
 #include "python/layout.hpp"
 #include "validate/facts.hpp"
 
@@ -33,6 +34,8 @@ class Contents : public archive::UnpackedTree {
   std::string interpreter() const;
   /// From envpack's manifest, or else from the files.
   Environment environment() const;
+  std::vector<const conda::Record*> conda_records() const;
+  python::Dependencies distributions() const;
 
  private:
   std::optional<archive::Manifest> manifest_;

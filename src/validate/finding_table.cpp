@@ -71,6 +71,16 @@ constexpr CodeInfo kOtherCodes[] = {
      "The cluster puts its own copy of this package first, so every executor would download and "
      "unpack this one for nothing.",
      "", "pass that flag, unless the driver runs from this archive without spark-submit"},
+    {Code::development_tools, "development-tools", note,
+     "Tools for writing and testing code, with what only they need, are a large share of the "
+     "archive.",
+     "", "pass those flags, unless the job uses one of them"},
+    {Code::packages_dropped, "packages-dropped", note,
+     "These packages were left out, because none that stays declares a need for them.", "",
+     "if the job imports one, name it in --only-package with the others that it uses"},
+    {Code::kept_for_compiler, "kept-for-compiler", note,
+     "--slim kept what a job needs to compile code as it runs.", "",
+     "if the job compiles nothing, leave that package out with --exclude-package"},
     {Code::pattern_unmatched, "pattern-unmatched", warning, "A pattern matched no file.", "",
      "patterns match whole paths from the root, as in 'share/doc/*' or '*.a'"},
     {Code::requirement_outside, "requirement-outside", error,

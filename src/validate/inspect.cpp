@@ -7,6 +7,7 @@
 
 #include "base/text.hpp"
 #include "python/distribution.hpp"
+#include "source/package_graph.hpp"
 #include "validate/facts.hpp"
 #include "validate/rules.hpp"
 
@@ -22,9 +23,11 @@ Facts whole_facts(const fs::path& archive, Progress& progress, FileLists lists) 
   return facts;
 }
 
+using Owners = std::unordered_map<const Node*, std::string>;
+
 /// The name of the package that owns each node. Conda's lists prevail, since they include pip's.
-std::unordered_map<const Node*, std::string> owners_in(const Contents& tree) {
-  std::unordered_map<const Node*, std::string> owners;
+Owners owners_in(const Contents& tree) {
+  Owners owners;
   const auto node_at = [&](const std::string& path) {
     return tree.find(join_path(tree.resolve(parent_of(path)).path, name_of(path)));
   };
@@ -49,8 +52,7 @@ std::unordered_map<const Node*, std::string> owners_in(const Contents& tree) {
   return owners;
 }
 
-std::vector<PackageSize> sizes_in(const Contents& tree) {
-  const auto owners = owners_in(tree);
+std::vector<PackageSize> sizes_in(const Contents& tree, const Owners& owners) {
   std::unordered_set<const archive::StoredEntry*> seen;
   std::map<std::string, PackageSize> by_name;
   for (const Node& node : tree.nodes()) {
@@ -68,6 +70,24 @@ std::vector<PackageSize> sizes_in(const Contents& tree) {
   for (const auto& [name, size] : by_name) sizes.push_back({name, size.files, size.bytes});
   std::ranges::stable_sort(sizes, std::greater<>(), &PackageSize::bytes);
   return sizes;
+}
+
+std::vector<std::vector<std::string>> chains_to(const std::string& name, const Contents& tree,
+                                                const Owners& owners,
+                                                const Environment& environment) {
+  std::map<std::string, std::string> installers;
+  for (const auto& [node, owner] : owners) {
+    if (const auto distribution = python::package_of_metadata(name_of(parent_of(node->path)));
+        distribution && parent_of(parent_of(node->path)).ends_with("-packages"))
+      installers[distribution->name] = owner;
+  }
+  const source::PackageGraph graph(environment, tree.conda_records(), tree.distributions(),
+                                   installers);
+  if (graph.named(name).empty()) {
+    throw Error("cannot tell why " + name + " is there", "no such package is installed",
+                graph.hint_for_unknown(name));
+  }
+  return graph.chains_to(graph.named(name));
 }
 
 struct Summary {
@@ -121,15 +141,18 @@ std::vector<Change> changes_between(const Listing& before, const Listing& after)
 
 }  // namespace
 
-Inspection inspect(const fs::path& archive, Progress& progress) {
+Inspection inspect(const fs::path& archive, Progress& progress, const std::string& why) {
   const Facts facts = whole_facts(archive, progress, FileLists::whole);
   ValidateResult judged = apply_rules(facts, {cluster::resolve({}), "", true});
+  const Contents tree(facts);
+  const Owners owners = owners_in(tree);
   Inspection inspection{facts.format,
                         std::move(judged.environment),
                         std::move(judged.requirements),
                         facts.entries.size(),
                         0,
-                        sizes_in(Contents(facts))};
+                        sizes_in(tree, owners)};
+  if (!why.empty()) inspection.chains = chains_to(why, tree, owners, inspection.environment);
   for (const PackageSize& size : inspection.sizes) inspection.bytes += size.bytes;
   return inspection;
 }

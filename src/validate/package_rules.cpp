@@ -31,20 +31,11 @@ void report_need(RuleContext& context, const std::string& user, const std::strin
 
 void check_requirements(RuleContext& context) {
   const Environment& environment = context.result.environment;
-  python::Dependencies dependencies;
-  for (const Node& node : context.tree.nodes()) {
-    const ContentFacts& content = content_of(node);
-    if (content.record && conda::is_record(context.tree.in_root(node.path))) {
-      for (const std::string& name :
-           conda::unmet_dependencies(*content.record, environment.packages))
-        report_need(context, content.record->package.name, name);
-    } else if (node.path.ends_with("-info") && parent_of(node.path).ends_with("-packages")) {
-      dependencies.add(name_of(node.path));
-    } else if (!content.text.empty() && python::lists_requirements(node.path)) {
-      dependencies.add(name_of(parent_of(node.path)), content.text);
-    }
+  for (const conda::Record* record : context.tree.conda_records()) {
+    for (const std::string& name : conda::unmet_dependencies(*record, environment.packages))
+      report_need(context, record->package.name, name);
   }
-  for (const python::Unmet& unmet : dependencies.unmet(environment)) {
+  for (const python::Unmet& unmet : context.tree.distributions().unmet(environment)) {
     if (unmet.found.empty()) {
       report_need(context, unmet.user, unmet.requirement.name);
     } else {  // No packer changes a version, so it ran like this on the builder.

@@ -43,7 +43,8 @@ void elf(std::string_view input) {
     require(name.text.empty() || input.substr(name.offset).starts_with(name.text),
             "a library's name is at its offset");
   }
-  patched(input, elf::strip_debug_sections(reader_of(input), input.size()));
+  for (const bool with_symbols : {false, true})
+    patched(input, elf::strip_debug_sections(reader_of(input), input.size(), with_symbols));
   if (const auto growth =
           elf::add_dependency(reader_of(input), input.size(), "liba.so", "$ORIGIN")) {
     require(growth->size > input.size(), "a file with another library is longer");

@@ -24,7 +24,9 @@ def cell():
         value = spark.range(1).select(functions.udf(lambda: app.VALUE)()).first()[0]
         print("value:", value, flush=True)
         return
-    context = envpack.configure_spark(SparkSession.builder.master(master)).getOrCreate().sparkContext
+    context = (
+        envpack.configure_spark(SparkSession.builder.master(master)).getOrCreate().sparkContext
+    )
     [value] = context.parallelize([0], 1).map(lambda _: app.VALUE).collect()
     print("value:", value, context.applicationId, flush=True)
 

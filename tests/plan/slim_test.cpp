@@ -80,9 +80,9 @@ TEST_F(Slim, DropsDebugSectionsFromTheArchiveAloneAndTheProgramStillRuns) {
   const std::string original = read_file(env_.prefix() / "bin/tool");
   const fs::path tool = env_.unpacked({.slim = true}) / "bin/tool";
   EXPECT_EQ(shell(R"("$1")", {tool.string()}), "runs\n");
-  EXPECT_THAT(
-      savings({.slim = true}),
-      ElementsAre(fmt::format("debug sections 1 {}", original.size() - fs::file_size(tool))));
+  EXPECT_THAT(savings({.slim = true}),
+              ElementsAre(fmt::format("debug sections and symbol tables 1 {}",
+                                      original.size() - fs::file_size(tool))));
   EXPECT_TRUE(read_file(env_.prefix() / "bin/tool") == original);
 }
 

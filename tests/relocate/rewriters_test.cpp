@@ -75,10 +75,14 @@ TEST(TextProperty, ALargeTextGivesTheSameResultAsAWholeOne) {
     for (int count = 0; count < 50; ++count)
       text.replace(random() % 2'000'000, 9, count % 2 ? "/opt/env " : "/opt/env2");
     const relocate::Rewrite whole = relocate::relocate_file(text, {"a.txt"}, relocation);
-    const relocate::Rewrite streamed =
-        *relocate::relocate_large_text(reader_of(text), text.size(), {"a.txt"}, relocation);
+    const relocate::FileTraits traits{"a.txt"};
+    const auto large = *relocate::LargeText::scan(reader_of(text), text.size(), traits, relocation);
+    std::string streamed;
+    for (std::uint64_t at = 0; at < large.size(); at += 300'000)
+      large.append(at, std::min(at + 300'000, large.size()), streamed);
     ASSERT_THAT(whole.patches, SizeIs(26));
-    ASSERT_TRUE(streamed.patches == whole.patches && streamed.anchors == whole.anchors);
+    ASSERT_TRUE(streamed == apply_patches(text, whole.patches) &&
+                large.notes.anchors == whole.anchors);
     ASSERT_TRUE(replace_all(apply_patches(text, whole.patches), kAnchor, "/opt/env") == text);
   }
 }

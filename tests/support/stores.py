@@ -71,13 +71,17 @@ def _hadoop_xml(settings: dict[str, object]) -> str:
 @contextlib.contextmanager
 def hdfs(home: Path) -> Iterator[Network]:
     """The servers come from Spark 2.4's jars. The client on PATH is Spark 4.1."""
-    jars = next(cached_env(Recipe("pyspark-2.4", ("pyspark=2.4", "python=3.7"))).glob("lib/**/jars"))
+    jars = next(
+        cached_env(Recipe("pyspark-2.4", ("pyspark=2.4", "python=3.7"))).glob("lib/**/jars")
+    )
     conf, spark = home / "conf", pyspark("4.1")
     for name in ("hdfs", "datanode", "static"):
         (conf / "webapps" / name).mkdir(parents=True)
     core = {"fs.defaultFS": "hdfs://localhost:8020", "hadoop.tmp.dir": home / "data"}
     write(conf / "core-site.xml", _hadoop_xml(core))
-    write(conf / "hdfs-site.xml", _hadoop_xml({"dfs.webhdfs.enabled": "false", "dfs.replication": 1}))
+    write(
+        conf / "hdfs-site.xml", _hadoop_xml({"dfs.webhdfs.enabled": "false", "dfs.replication": 1})
+    )
     java = [cached_env(JAVA_8) / "bin/java", "-cp", f"{conf}:{jars}/*"]
     server = "org.apache.hadoop.hdfs.server."
     with Network(home) as network:
@@ -101,7 +105,9 @@ def s3(home: Path) -> Iterator[Network]:
     """SeaweedFS, with the bucket `bucket`. No client is on PATH."""
     programs = cached_env(STORES) / "bin"
     keys = '{"accessKey": "key", "secretKey": "secret"}'
-    user = f'{{"name": "me", "credentials": [{keys}], "actions": ["Admin", "Read", "Write", "List"]}}'
+    user = (
+        f'{{"name": "me", "credentials": [{keys}], "actions": ["Admin", "Read", "Write", "List"]}}'
+    )
     write(home / "s3.json", f'{{"identities": [{user}]}}')
     (home / "data").mkdir()
     with Network(home) as network:

@@ -61,12 +61,12 @@ TEST(Rules, AreInTheTablesUnlessOnlyPackingOrATrialRaisesThem) {
   // trial_test.cpp has these.
   for (const Code code : {import_failed, loaded_outside, run_failed}) untested.erase(code);
   EXPECT_THAT(untested,
-              UnorderedElementsAre(activation_needs_project, git_ignored, no_runtime,
-                                   activation_not_captured, bytecode_left_out,
-                                   bytecode_not_compiled, editable_embedded, files_missing,
-                                   not_relocated, pattern_unmatched, settings_left_out,
-                                   shebang_repaired, special_file_skipped, system_data_missing,
-                                   link_not_copied, requirement_outside, package_shadowed));
+              UnorderedElementsAre(
+                  activation_needs_project, git_ignored, no_runtime, activation_not_captured,
+                  bytecode_left_out, bytecode_not_compiled, editable_embedded, files_missing,
+                  not_relocated, pattern_unmatched, settings_left_out, shebang_repaired,
+                  special_file_skipped, system_data_missing, link_not_copied, requirement_outside,
+                  package_shadowed, development_tools, packages_dropped, kept_for_compiler));
 }
 
 }  // namespace envpack::test

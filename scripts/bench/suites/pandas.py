@@ -27,11 +27,11 @@ def run(scratch: Path, runs: int) -> Report:
     default, slim, level_4, zst, conda_pack, _, pigz, igzip, zstd = measurements
     targets = [
         *default_targets(default, conda_pack, igzip),
-        Target("level 4: times conda-pack's size", level_4.size / conda_pack.size, "at most", 1),
+        Target("level 4: times conda-pack's size", level_4.size / conda_pack.size, "at most", 0.85),
         Target(
-            "level 4: times as fast as tar | pigz", pigz.seconds / level_4.seconds, "at least", 1.5
+            "level 4: times as fast as tar | pigz", pigz.seconds / level_4.seconds, "at least", 1.75
         ),
         Target("tar.zst: times as fast as tar | zstd", zstd.seconds / zst.seconds, "at least", 1),
-        Target("--slim: times conda-pack's size", slim.size / conda_pack.size, "at most", 0.8),
+        Target("--slim: times conda-pack's size", slim.size / conda_pack.size, "at most", 0.6),
     ]
     return Report(measurements, targets)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from bench.measure import measure, warm_page_cache
-from bench.packers import Packers, default_targets
+from bench.packers import Packers, other_targets
 from bench.report import Report
 from support.conda_envs import Recipe, cached_env
 
@@ -14,4 +14,4 @@ def run(scratch: Path, runs: int) -> Report:
     packers = Packers(cached_env(PYTORCH), scratch)
     warm_page_cache(packers.prefix)
     measurements = measure([packers.envpack(), packers.conda_pack(), packers.igzip()], runs)
-    return Report(measurements, default_targets(*measurements, allowance=0.15))
+    return Report(measurements, other_targets(*measurements))

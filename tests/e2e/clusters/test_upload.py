@@ -100,7 +100,9 @@ def test_only_what_is_missing_is_uploaded_and_it_can_be_used_from_there(store, p
 
 def bytes_moved(process: int) -> int:
     """Those that it has written, and that have crossed its network."""
-    counts, network = (Path(f"/proc/{process}", name).read_text().split() for name in ("io", "net/dev"))
+    counts, network = (
+        Path(f"/proc/{process}", name).read_text().split() for name in ("io", "net/dev")
+    )
     return int(counts[counts.index("wchar:") + 1]) + int(network[network.index("lo:") + 1])
 
 
@@ -143,7 +145,9 @@ def fake_client(folder: Path, name: str, script: str, monkeypatch) -> None:
 def test_a_failure_gives_the_clients_message_and_submits_nothing(prefix, tmp_path, monkeypatch):
     submit = f'[ "$1" = --version ] || touch {tmp_path}/submitted'
     fake_client(tmp_path, "spark-submit", submit, monkeypatch)
-    fake_client(tmp_path, "hadoop", "echo 'put: Permission denied: user=me' >&2; exit 1", monkeypatch)
+    fake_client(
+        tmp_path, "hadoop", "echo 'put: Permission denied: user=me' >&2; exit 1", monkeypatch
+    )
     result = run_envpack("submit", "-p", prefix, "--upload", "hdfs:///envs/", *JOB, check=False)
     assert (result.returncode, "Permission denied: user=me" in result.stderr) == (1, True)
     assert not (tmp_path / "submitted").exists()

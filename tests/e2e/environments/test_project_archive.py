@@ -39,7 +39,9 @@ subprocess.run([sys.executable, "-I", "-c", "import app; app.main()"], cwd="/", 
 def pack_pair(prefix: Path, folder: Path, *args) -> tuple[Path, Path]:
     folder.mkdir(exist_ok=True)
     project = folder / "project-{digest}.tar.gz"
-    report = pack_report(prefix, folder / "base-{digest}.tar.gz", "--project-output", project, *args)
+    report = pack_report(
+        prefix, folder / "base-{digest}.tar.gz", "--project-output", project, *args
+    )
     return Path(report["output"]), Path(report["project"]["output"])
 
 
@@ -152,5 +154,8 @@ def test_a_repaired_base_still_needs_and_takes_its_project(prefix, tmp_path):
     repaired = pack(base, tmp_path / "repaired.tar.gz", "--exclude", "etc/a.conf")
     assert problems(repaired, "--project", project) == []
     assert [finding["code"] for finding in problems(repaired)] == ["project-missing"]
-    for words in (["flags", "--for", "livy"], ["pack", "--dry-run", "--dest-prefix", "/opt/e"]):
+    for words in (
+        ["flags", "--for", "livy"],
+        ["pack", "-o", tmp_path / "e.tar.gz", "-d", "/opt/e"],
+    ):
         assert "one half of a pair" in run_envpack(*words, "-p", base, check=False).stderr

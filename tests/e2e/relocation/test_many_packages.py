@@ -25,6 +25,10 @@ def conda_pack(prefix: Path, archive: Path) -> None:
     run([cached_env(CONDA_PACK) / "bin/conda-pack", *options])
 
 
+def slim(prefix: Path, archive: Path) -> None:
+    pack(prefix, archive, "--slim", "--compress-level", "1")
+
+
 @functools.cache
 def original(check: Path) -> Completed:
     prefix = installed(check.parent.name)
@@ -60,10 +64,11 @@ def score(packer: Packer) -> str:
 
 
 @pytest.mark.parametrize("check", ALL_CHECKS, ids=lambda check: f"{check.parent.name}-{check.stem}")
-def test_a_package_behaves_as_in_the_original(check):
+@pytest.mark.parametrize("packer", [pack, slim])
+def test_a_package_behaves_as_in_the_original(packer, check):
     expected = original(check)
 
-    actual = packed(pack, check)
+    actual = packed(packer, check)
 
     assert behaviour(actual) == behaviour(expected), actual.stderr
 

@@ -140,4 +140,7 @@ def test_a_changed_archive_of_the_same_name_gets_another_copy(prefix, tmp_path):
     old = shipped(pack(prefix, tmp_path / "env.tar.gz"))[-1]
     write(prefix / SITE / "more.py", "")
     new = shipped(pack(prefix, tmp_path / "env.tar.gz", "--force"))[-1]
-    assert [(python.parents[1] / SITE / "more.py").exists() for python in (old, new)] == [False, True]
+    assert [(python.parents[1] / SITE / "more.py").exists() for python in (old, new)] == [
+        False,
+        True,
+    ]

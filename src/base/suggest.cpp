@@ -2,9 +2,8 @@
 #include <numeric>
 
 #include "base/text.hpp"
-#include "cli/render.hpp"
 
-namespace envpack::cli {
+namespace envpack {
 namespace {
 
 std::size_t edit_distance(std::string_view a, std::string_view b) {
@@ -38,4 +37,4 @@ std::optional<std::string> suggestion(std::string_view typed,
   return "did you mean " + *best + "?";
 }
 
-}  // namespace envpack::cli
+}  // namespace envpack
