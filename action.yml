@@ -2,13 +2,21 @@ name: envpack
 description: Pack a Python environment into an archive for Spark, and check that it will start.
 
 inputs:
+  from:
+    description: A file to install the environment from, such as uv.lock or pixi.lock.
   prefix:
     description: The environment's directory. Without it or a name, the active one or ./.venv.
   name:
     description: The name of a conda, mamba or micromamba environment.
   output:
-    description: The archive, which is replaced if it exists. {digest} names it by content.
+    description: The archive, which is replaced if it exists. {digest} and {inputs} are filled in.
     default: env-{digest}.tar.gz
+  upload:
+    description: A directory to store it in, such as s3://bucket/envs/.
+  compare-with:
+    description: An earlier archive or report. The job's summary lists the packages that differ.
+  max-growth:
+    description: Fail if the archive is larger than that one by more, as in 20MB.
   max-size:
     description: Fail if the archive is larger, as in 500MB.
   sbom:
@@ -31,6 +39,9 @@ outputs:
   size:
     description: Its size in bytes.
     value: ${{ steps.pack.outputs.size }}
+  uri:
+    description: Where it was uploaded, if it was.
+    value: ${{ steps.pack.outputs.uri }}
   report:
     description: The path of a file that holds the output of `envpack pack --json`.
     value: ${{ steps.pack.outputs.report }}
@@ -38,16 +49,20 @@ outputs:
 runs:
   using: composite
   steps:
-    - id: pack
+    - id: name
+      if: inputs.from != ''
       shell: bash
-      run: python3 -IB "$GITHUB_ACTION_PATH/scripts/github_action.py"
+      run: python3 -IB "$GITHUB_ACTION_PATH/scripts/github_action.py" name
       # An expression inside `run` would become shell code. A variable stays text.
       env:
-        INPUT_PREFIX: ${{ inputs.prefix }}
-        INPUT_NAME: ${{ inputs.name }}
-        INPUT_OUTPUT: ${{ inputs.output }}
-        INPUT_MAX_SIZE: ${{ inputs.max-size }}
-        INPUT_SBOM: ${{ inputs.sbom }}
-        INPUT_OPTIONS: ${{ inputs.options }}
-        INPUT_STRICT: ${{ inputs.strict }}
-        INPUT_ENVPACK: ${{ inputs.envpack }}
+        INPUTS: ${{ toJSON(inputs) }}
+    - if: steps.name.outputs.key != ''
+      uses: actions/cache@v4
+      with:
+        path: ${{ steps.name.outputs.cache }}
+        key: envpack-${{ steps.name.outputs.key }}
+    - id: pack
+      shell: bash
+      run: python3 -IB "$GITHUB_ACTION_PATH/scripts/github_action.py" pack
+      env:
+        INPUTS: ${{ toJSON(inputs) }}

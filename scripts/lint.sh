@@ -32,6 +32,10 @@ check_actionlint() {
   local prefix
   prefix=$(cached_env actionlint actionlint=1.7)
   "$prefix/bin/actionlint" .github/workflows/*.yml
+  # The guide's workflow, with this repository's action, so that its inputs are checked too.
+  # shellcheck disable=SC2016
+  sed -n '/^```yaml/,/^```/{/^```$/q; /^```/d; s|OWNER/envpack@COMMIT|./|; p}' docs/guide/ci.md |
+    "$prefix/bin/actionlint" -stdin-filename .github/workflows/guide.yml -
 }
 
 check_ruff() {

@@ -2,6 +2,7 @@
 
 #include <boost/filesystem/path.hpp>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -45,9 +46,14 @@ struct Change {
 
 struct Difference {
   std::vector<Change> packages;
-  std::vector<Change> files;
+  std::vector<Change> files;  ///< Empty if either is a report.
+  /// Of the two archives. Nothing for a directory or a stream.
+  std::optional<std::uint64_t> bytes_before;
+  std::optional<std::uint64_t> bytes_after;
+  bool has_files = true;
 };
 
+/// Either may also be the report of `envpack pack --json`.
 Difference diff(const boost::filesystem::path& before, const boost::filesystem::path& after,
                 Progress& progress);
 

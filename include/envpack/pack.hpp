@@ -105,6 +105,16 @@ struct PackOptions {
   std::vector<std::string> only_packages;
   /// Also leave out what only the `exclude_packages` needed.
   bool prune = false;
+
+  /// In place of a prefix: a file that describes the environment, such as uv.lock. It is installed
+  /// for the cluster's architecture and glibc. "{inputs}" in an output's name becomes
+  /// inputs_digest().
+  boost::filesystem::path from;
+  /// One of pixi's environments, or with uv.lock a member of the workspace.
+  std::string environment;
+  /// With `from`: the dependency groups or conda-lock categories, and the extras, to add.
+  std::vector<std::string> groups;
+  std::vector<std::string> extras;
 };
 
 /// What one class of files would have taken, unpacked.
@@ -156,5 +166,9 @@ struct PackResult {
 /// is published and nothing is left behind.
 PackResult pack(const PackOptions& options, Progress& progress);
 PackResult pack(const PackOptions& options);
+
+/// A digest of the file in `from`, the project's sources and the options. Nothing is installed.
+/// Throws if the file does not pin its versions.
+std::string inputs_digest(const PackOptions& options);
 
 }  // namespace envpack

@@ -72,6 +72,10 @@ def pack(
     config: StrPath | bool = True,
     project_output: StrPath | None = None,
     upload: StrPath | None = None,
+    from_file: StrPath | None = None,
+    environment: str | None = None,
+    groups: Iterable[str] = (),
+    extras: Iterable[str] = (),
 ) -> Packed:
     """Packs an environment, and returns the archive's path.
 

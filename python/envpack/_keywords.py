@@ -24,11 +24,14 @@ _SWITCHES = {
 _LISTS = {
     "exclude_packages": "--exclude-package",
     "exclude_variables": "--exclude-variable",
+    "extras": "--extra",
+    "groups": "--group",
     "ignore": "--ignore",
     "imports": "--import",
     "include_variables": "--include-variable",
     "only_packages": "--only-package",
 }
+_OPTION_OF = {**_LISTS, "from_file": "--from"}
 # False gives --no-NAME.
 _NEGATED = ("compile", "config", "zip_64")
 _FILTERS = ("exclude", "include")
@@ -45,7 +48,7 @@ def as_options(**values: Any) -> list[str]:
     """`dest_prefix="/a"` gives `--dest-prefix /a`, and a list one option for each item."""
     words = []
     for name, value in values.items():
-        option = _LISTS.get(name, "--" + name.replace("_", "-"))
+        option = _OPTION_OF.get(name, "--" + name.replace("_", "-"))
         if value is None or (value is True and name in ("config", "zip_64")):
             continue
         if name == "filters":
@@ -87,7 +90,7 @@ def _as_keyword(found: re.Match[str]) -> str:
     option, word = found.groups()
     if option is None or option in _OPTIONS_OF_SPARK or option.endswith("reinstall"):
         return found[0]
-    name = {flag: keyword for keyword, flag in _LISTS.items()}.get(
+    name = {flag: keyword for keyword, flag in _OPTION_OF.items()}.get(
         f"--{option}", option.replace("-", "_")
     )
     after = f" {word}" if word else ""

@@ -7,7 +7,7 @@ import os
 import subprocess
 import sys
 from pathlib import Path
-from typing import Any, Union
+from typing import Any, Callable, Union
 
 from envpack._findings import EnvpackError, failure, findings_of
 from envpack._keywords import with_keywords
@@ -35,7 +35,9 @@ def _variables() -> dict[str, str]:
     return variables
 
 
-def run_json(command: str, *arguments: str) -> tuple[dict[str, Any], str]:
+def run_json(
+    command: str, *arguments: str, reword: Callable[[str], str] = with_keywords
+) -> tuple[dict[str, Any], str]:
     """Returns the command's report and its messages. Raises EnvpackError if it failed."""
     program = find_program()
     try:
@@ -52,14 +54,14 @@ def run_json(command: str, *arguments: str) -> tuple[dict[str, Any], str]:
         hint = "install envpack, or set ENVPACK to its path"
         raise failure(f"cannot run {program}", str(error.strerror), hint) from error
 
-    messages = with_keywords(result.stderr.strip())
+    messages = reword(result.stderr.strip())
     try:
         report: dict[str, Any] = json.loads(result.stdout)
     except ValueError:
         silent = f"error: {program} ended with status {result.returncode}, and gave no report"
         raise EnvpackError(messages or silent) from None
     for finding in report.get("findings", ()):
-        finding["fix"] = with_keywords(finding["fix"])
+        finding["fix"] = reword(finding["fix"])
     # The status of validate is 1 when it has done its work and found errors.
     if result.returncode != 0 and (command, result.returncode) != ("validate", 1):
         raise EnvpackError(messages, findings_of(report))

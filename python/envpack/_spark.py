@@ -102,7 +102,7 @@ def attach(
 
 
 def _flags(archive: StrPath | None, project: StrPath | None, **keywords: Any) -> dict[str, Any]:
-    if archive is None and not keywords.keys() & {"name", "prefix"}:
+    if archive is None and not keywords.keys() & {"environment", "from_file", "name", "prefix"}:
         keywords["prefix"] = sys.prefix
         _warn_of_stale_modules()
     keywords.update(driver_python=sys.executable, project=project_of(archive, project))

@@ -51,10 +51,14 @@ fs::path chosen_config(const CLI::App& command) {
                      is_file(file) ? "it has no [tool.envpack]" : "it is not a file");
   }
   fs::path file = find_config(absolute_path("."));
+  if (const CLI::Option* from = command.get_option("--from"); file.empty() && from->count() > 0)
+    file = find_config(absolute_path(expand_home(from->results().back())).parent_path());
   if (const CLI::Option* prefix = command.get_option("--prefix");
       file.empty() && prefix->count() > 0) {
     const fs::path environment = absolute_path(expand_home(prefix->results().back()));
-    if (is_folder(environment) && !is_writable_by_all(environment.parent_path()))
+    if (is_file(environment / "pyproject.toml") || is_file(environment / "pixi.toml"))
+      file = find_config(environment);
+    else if (is_folder(environment) && !is_writable_by_all(environment.parent_path()))
       file = find_config(environment.parent_path());
   }
   return file;
@@ -74,8 +78,8 @@ class ConfigReader {
       return;
     if (option == nullptr || is_one_of(name, {"config", "help", "no-config", "version"}))
       throw unknown(key);
-    if (is_one_of(name, {"name", "prefix"}) &&
-        command_.count("--name") + command_.count("--prefix") > 0)
+    if (is_one_of(name, {"from", "name", "prefix"}) &&
+        command_.count("--from") + command_.count("--name") + command_.count("--prefix") > 0)
       return;
     if (option->get_expected() == 0) {
       if (!value.is_boolean()) throw invalid(key, "true or false");
@@ -97,7 +101,7 @@ class ConfigReader {
     std::string text =
         value.is_string() ? value.value_or("") : std::to_string(value.value_or(std::int64_t{0}));
     if (text.empty()) throw invalid(name, "more than an empty text");
-    if (is_one_of(name, {"output", "prefix", "project-output", "sbom"}) && text != "-" &&
+    if (is_one_of(name, {"from", "output", "prefix", "project-output", "sbom"}) && text != "-" &&
         !contains("/~", text[0]))
       text = (file_.parent_path() / text).string();
     return fmt::format("--{}={}", name, text);

@@ -23,10 +23,17 @@ std::string describe_levels() {
 }  // namespace
 
 void EnvironmentArguments::declare_source(const OptionGroup& group) {
-  group.nonempty_value("-p,--prefix", "PATH", prefix,
-                       "The environment, or an archive (default: the active one, or ./.venv)");
+  group.nonempty_value(
+      "-p,--prefix", "PATH", prefix,
+      "An environment, a project or an archive (default: the active one, or this project's)");
   group.nonempty_value("-n,--name", "NAME", options.name,
                        "The name of a conda, mamba or micromamba environment");
+  group.nonempty_value("--from", "FILE", from,
+                       "Install it first from a lock file, environment.yml or requirements.txt");
+  group.nonempty_value("--environment", "NAME", options.environment,
+                       "One of pixi's environments, or a member of uv's workspace");
+  group.list("--group", "NAME", options.groups, "With --from, add a dependency group, such as dev");
+  group.list("--extra", "NAME", options.extras, "With --from, add one of the project's extras");
   group.nonempty_value("--upload", "URI", options.upload,
                        "Store the archives there, named by digest, as in hdfs:///envs/");
   group.value("--alias", "NAME", options.alias,
@@ -85,6 +92,7 @@ void EnvironmentArguments::declare_archive(const OptionGroup& group) {
 PackOptions EnvironmentArguments::resolved() const {
   PackOptions result = options;
   result.prefix = prefix;
+  result.from = from;
   if (!max_size.empty()) result.max_size = parse_size(max_size, "--max-size");
   if (ignore_missing_files) result.cluster.ignore.push_back(Code::files_missing);
   if (threads == 0 || threads < -1) {

@@ -16,6 +16,7 @@ struct EnvironmentArguments {
 
   PackOptions options;
   std::string prefix;
+  std::string from;
   std::string max_size;
   int threads = -1;
   bool ignore_missing_files = false;

@@ -17,6 +17,7 @@ struct PackArguments : EnvironmentArguments {
   std::string sbom;
   bool no_zip_64 = false;
   bool json = false;
+  bool print_inputs = false;
 };
 
 PackOptions options_from(const PackArguments& arguments, const Console& console) {
@@ -39,8 +40,26 @@ PackOptions options_from(const PackArguments& arguments, const Console& console)
   return options;
 }
 
+/// One on each line, as they are, for a script to read.
+std::string made_up_names(const PackResult& result, const PackOptions& options) {
+  std::string text;
+  const auto add = [&](const fs::path& asked, const fs::path& written, const std::string& uri) {
+    if (asked.empty() || contains(asked.string(), "{digest}") ||
+        contains(asked.string(), "{inputs}"))
+      text += written.string() + "\n";
+    if (!uri.empty()) text += uri + "\n";
+  };
+  add(options.output, result.output, result.uri);
+  if (result.project) add(options.project_output, result.project->output, result.project->uri);
+  return text;
+}
+
 int run_pack(const PackArguments& arguments, const Console& console) {
   const PackOptions options = options_from(arguments, console);
+  if (arguments.print_inputs) {
+    console.out << inputs_digest(options) << '\n';
+    return kSuccess;
+  }
   const auto [result, seconds] = with_progress(
       console,
       [&](ProgressBar& bar) {
@@ -69,18 +88,23 @@ int run_pack(const PackArguments& arguments, const Console& console) {
         "mend that, or waive a finding with --ignore CODE");
   }
   if (!arguments.quiet && !arguments.json) console.err << pack_summary(result, options, seconds);
+  if (arguments.quiet && !arguments.json && !options.dry_run && options.output != "-" &&
+      options.sbom != "-")
+    console.out << made_up_names(result, options);
   return kSuccess;
 }
 
 void add_output_options(const OptionGroup& group, PackArguments& arguments) {
-  group.nonempty_value("-o,--output", "PATH", arguments.output,
-                       "The archive, or -; {digest} names it by content (default: NAME.tar.gz)");
+  group.nonempty_value(
+      "-o,--output", "PATH", arguments.output,
+      "The archive, or -; {digest} and {inputs} are filled in (default: NAME.tar.gz)");
   group.nonempty_value("--project-output", "PATH", arguments.project_output,
                        "Write editable packages to this archive of their own");
   group.flag("-f,--force", arguments.options.force,
              "Replace an existing output, and create its directory");
   group.flag("--dry-run", arguments.options.dry_run,
              "List the entries and findings, and write nothing");
+  group.flag("--print-inputs", arguments.print_inputs, "Only print what {inputs} stands for");
   group.json_flag(arguments.json);
 }
 

@@ -5,6 +5,7 @@
 #include "base/quote.hpp"
 #include "base/text.hpp"
 #include "cli/render.hpp"
+#include "elf/platform.hpp"
 
 namespace envpack::cli {
 namespace {
@@ -44,7 +45,10 @@ std::string pack_summary(const PackResult& result, const PackOptions& options, d
   if (command.empty()) return text + printable(result.advice) + "\n";
   if (result.needs_cluster_mode && result.output != "-") {
     return text +
-           fmt::format("Run a job with:\n  envpack submit {} -- --master yarn app.py\n", archives);
+           fmt::format("Run a job with:\n  envpack submit {} -- --master yarn {}app.py\n", archives,
+                       is_one_of(result.requirements.platform, {"", elf::Platform::host().name()})
+                           ? ""
+                           : "--deploy-mode cluster ");
   }
   if (result.needs_cluster_mode) command.insert(command.begin(), {"--deploy-mode", "cluster"});
   command.insert(command.begin(), "spark-submit");

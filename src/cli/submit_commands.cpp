@@ -70,8 +70,10 @@ ShipResult checked_shipment(const ShipOptions& options, const SubmitTarget& targ
 /// An archive has been packed already, so an option about packing would be ignored in silence.
 void refuse_packing_options(const CLI::App& command) {
   for (const CLI::Option* option : command.get_options()) {
-    if (option->count() > 0 && (option->get_group() == kPackingGroup ||
-                                is_one_of(option->get_name(), {"--prefix", "--name"})))
+    if (option->count() > 0 &&
+        (option->get_group() == kPackingGroup ||
+         is_one_of(option->get_name(),
+                   {"--prefix", "--name", "--from", "--environment", "--group", "--extra"})))
       throw UsageError(fmt::format("cannot use {} with an archive", option->get_name()),
                        "it is for packing an environment", "leave out one of the two");
   }
@@ -176,7 +178,8 @@ bool names_archive(const CLI::App& command) {
   if (command.get_name() == "flags") return command.count("archive") > 0;
   if (command.get_name() != "submit") return false;
   const std::vector<std::string>& words = command.get_option("arguments")->results();
-  const bool has_source = command.count("--prefix") + command.count("--name") > 0;
+  const bool has_source =
+      command.count("--prefix") + command.count("--name") + command.count("--from") > 0;
   return !words.empty() && words[0] != "--" && (!has_source || std::ranges::count(words, "--") > 0);
 }
 

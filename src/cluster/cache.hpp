@@ -33,7 +33,8 @@ bool still_has_its_name(const File& file);
 
 struct CachedArchive {
   fs::path path;
-  std::string sha256;  ///< Worked out if it is empty.
+  std::string sha256;       ///< Worked out if it is empty.
+  std::string stored_name;  ///< By default it is made from the digest.
 };
 
 /// The root of an unpacked copy, which is made if it is missing or damaged. With a project, the

@@ -42,6 +42,11 @@ std::vector<std::string> upload(const std::vector<CachedArchive>& archives,
                                 const std::string& directory, const HadoopSettings& settings,
                                 Progress& progress);
 
+/// Copies of the files of those names in such a directory. None unless all of them are there.
+std::vector<fs::path> fetch_if_stored(const std::string& directory,
+                                      const std::vector<std::string>& names, CacheHold& hold,
+                                      Progress& progress);
+
 /// Whether an argument names a file that is not on this machine.
 bool is_remote_uri(std::string_view location);
 /// A local file as it is, or a copy of a remote one in the cache, with the same name.

@@ -20,7 +20,15 @@ std::string short_digest(const CachedArchive& archive) {
       .substr(0, kDigestLength);
 }
 
+/// Each client has its own way with spaces, wildcards and escapes.
+const std::string& checked_name(const std::string& name) {
+  if (percent_encode(name) == name && name[0] != '.') return name;
+  throw UsageError("cannot upload " + name,
+                   "a stored name may hold only letters, digits and ._-~+");
+}
+
 std::string stored_name(const CachedArchive& archive, std::string_view role) {
+  if (!archive.stored_name.empty()) return checked_name(archive.stored_name);
   const archive::FormatInfo* format =
       archive::format_of_content(File::open(archive.path.string()).read_at(0, 512));
   return fmt::format("{}-{}.{}", role, short_digest(archive),
@@ -43,6 +51,22 @@ std::string directory_uri(std::string_view given) {
   return ends_with_any(uri, {"/", ":"}) ? uri : uri + "/";
 }
 
+fs::path download_entry(const std::string& uri) {
+  return writable_cache() / "downloads" / Digest::of(uri).hex();
+}
+
+fs::path download(Store& store, const std::string& uri, const std::string& name, CacheHold& hold,
+                  Progress& progress) {
+  const fs::path entry = download_entry(uri);
+  hold.add(entry);
+  StagedDirectory staged(entry);
+  progress.announce("Fetching " + uri);
+  store.get(uri, staged.path() / name);
+  if (!is_file(staged.path() / name)) throw Error("cannot fetch " + uri, "it is not a file");
+  staged.publish(entry, OnExisting::replace);
+  return entry / name;
+}
+
 }  // namespace
 
 std::vector<std::string> upload(const std::vector<CachedArchive>& archives,
@@ -59,12 +83,29 @@ std::vector<std::string> upload(const std::vector<CachedArchive>& archives,
     const Store::Sizes stored = store.sizes_in(place, names);
     for (std::size_t index = 0; index < names.size(); ++index) {
       const auto there = stored.find(names[index]);
-      if (there != stored.end() && there->second == fs::file_size(archives[index].path)) continue;
+      // A name that stands for inputs may have other bytes, which jobs could be using.
+      if (there != stored.end() && (there->second == fs::file_size(archives[index].path) ||
+                                    !archives[index].stored_name.empty()))
+        continue;
       progress.announce("Uploading " + uris[index]);
       store.put(absolute_path(archives[index].path), uris[index], there != stored.end());
     }
   });
   return uris;
+}
+
+std::vector<fs::path> fetch_if_stored(const std::string& directory,
+                                      const std::vector<std::string>& names, CacheHold& hold,
+                                      Progress& progress) {
+  const std::string place = directory_uri(directory);
+  for (const std::string& name : names) checked_name(name);
+  std::vector<fs::path> files;
+  with_store(place, std::nullopt, progress, [&](Store& store) {
+    if (store.sizes_in(place, names).size() < names.size()) return;
+    for (const std::string& name : names)
+      files.push_back(download(store, place + name, name, hold, progress));
+  });
+  return files;
 }
 
 bool is_remote_uri(std::string_view location) {
@@ -79,17 +120,12 @@ fs::path fetch(const std::string& location, const HadoopSettings& settings, Cach
   if (is_one_of(name, {"", ".", ".."}) || contains(name, '/') ||
       lowercase(scheme_of(location)) == "local")
     throw UsageError("cannot fetch " + location, "it names no file that can be read from here");
-  const fs::path entry = writable_cache() / "downloads" / Digest::of(location).hex();
-  fs::path file = entry / name;
-  hold.add(entry);
+  fs::path file = download_entry(location) / name;
+  hold.add(file.parent_path());
   // Only a name that holds the file's digest cannot have come to mean another.
   if (is_file(file) && contains(name, short_digest({file}))) return file;
-  StagedDirectory staged(entry);
-  progress.announce("Fetching " + location);
   with_store(location, settings, progress,
-             [&](Store& store) { store.get(location, staged.path() / name); });
-  if (!is_file(staged.path() / name)) throw Error("cannot fetch " + location, "it is not a file");
-  staged.publish(entry, OnExisting::replace);
+             [&](Store& store) { download(store, location, name, hold, progress); });
   return file;
 }
 

@@ -1,6 +1,7 @@
 #include "elf/platform.hpp"
 
 #include <elf.h>
+#include <sys/utsname.h>
 
 #include "base/text.hpp"
 
@@ -29,6 +30,12 @@ std::optional<Platform> Platform::parse(std::string_view name) {
     if (std::ranges::count(words(names), name) > 0) return platform;
   }
   return std::nullopt;
+}
+
+Platform Platform::host() {
+  utsname system{};
+  ::uname(&system);
+  return parse(system.machine).value_or(Platform());
 }
 
 std::string Platform::cpu() const {

@@ -12,6 +12,9 @@ struct Platform {
   /// From what `uname -m`, conda, Docker or Debian call it. Nothing for an unknown name.
   static std::optional<Platform> parse(std::string_view name);
 
+  /// That of this machine.
+  static Platform host();
+
   /// As `uname -m` spells it.
   std::string cpu() const;
   /// Such as "linux-x86_64".

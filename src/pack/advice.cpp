@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "base/text.hpp"
 #include "cluster/targets.hpp"
 #include "pack/result.hpp"
 
@@ -36,8 +37,10 @@ std::string instead_of_options(const PackResult& result, const Settings& setting
   return {};
 }
 
-/// The source is the one Python on this machine that is sure to match. Empty if it was an archive.
+/// The source is the one Python on this machine that is sure to match. Empty if it was a file, or
+/// is for another CPU.
 std::string local_python(const PackResult& result) {
+  if (!is_one_of(result.requirements.platform, {"", elf::Platform::host().name()})) return {};
   const auto has = [&](std::string_view path) {
     return is_file(result.prefix / std::string(path));
   };

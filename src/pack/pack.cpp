@@ -75,6 +75,7 @@ std::optional<Record> pack_what_changed(const Settings& settings, Progress& prog
 }  // namespace
 
 std::pair<PackResult, bool> write_archives(const Settings& settings, Progress& progress) {
+  if (settings.from) return {write_from_file(settings, progress), false};
   File turn;
   std::optional<Record> record;
   if (!settings.record_name.empty()) {
@@ -91,8 +92,11 @@ PackResult pack(const PackOptions& options, Progress& progress) {
   const packing::Settings settings = packing::resolve(options);
   auto [result, has_editables] = packing::write_archives(settings, progress);
   if (!options.upload.empty() && packing::may_publish(result, settings)) {
-    std::vector<cluster::CachedArchive> archives = {{result.output, result.sha256}};
-    if (result.project) archives.push_back({result.project->output, result.project->sha256});
+    std::vector<cluster::CachedArchive> archives = {
+        {result.output, result.sha256, packing::stored_name_of(settings.output)}};
+    if (result.project)
+      archives.push_back({result.project->output, result.project->sha256,
+                          packing::stored_name_of(settings.project_output)});
     const auto uris = cluster::upload(archives, options.upload, std::nullopt, progress);
     result.uri = uris[0];
     if (result.project) result.project->uri = uris[1];
@@ -100,6 +104,14 @@ PackResult pack(const PackOptions& options, Progress& progress) {
   packing::add_advice(result, settings, has_editables);
   cluster::keep_cache_within_limit();
   return std::move(result);
+}
+
+std::string inputs_digest(const PackOptions& options) {
+  const packing::Settings settings = packing::resolve(options);
+  if (!settings.from) throw UsageError("there are no inputs to name", "that needs --from");
+  if (settings.inputs.empty())
+    throw packing::unpinned_error(settings.from->request.file, settings.from->unpinned);
+  return settings.inputs;
 }
 
 PackResult pack(const PackOptions& options) {

@@ -1,5 +1,6 @@
 #include "pack/record.hpp"
 
+#include <fmt/format.h>
 #include <link.h>
 #include <nlohmann/json.hpp>
 #include <unordered_set>
@@ -41,6 +42,7 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Requirements, platform, python, glibc, glibc_
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(PackResult, prefix, output, format, alias, environment,
                                    interpreter, entries, content_bytes, archive_bytes, sha256,
                                    savings, requirements, clusters, bundled, findings)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ProjectArchive, output, archive_bytes, sha256, base_id)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Command, arguments, variables)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Filter, action, pattern)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(ParcelOptions, root, name, version, distro)
@@ -76,6 +78,16 @@ fs::path record_path(const Settings& settings) {
          (settings.record_name + (settings.plan.split == plan::Split::always ? "-pair" : ""));
 }
 
+/// It goes by this program's content, so that it can be taken to another machine with the cache.
+fs::path inputs_record_path(const Settings& settings) {
+  const std::string key =
+      fmt::format("{} {} {}", settings.inputs, static_cast<int>(settings.plan.split),
+                  Digest::of(read_file("/proc/self/exe")).hex());
+  fs::path path = cluster::writable_cache() / "records" / Digest::of(key).hex();
+  cluster::CacheHold().add(path);
+  return path;
+}
+
 /// This program and its libraries. A new compression library may give other bytes.
 void note_program() {
   Inputs::note_path("/proc/self/exe");
@@ -89,19 +101,18 @@ void note_program() {
 
 }  // namespace
 
-std::string record_name(const PackOptions& options, const Settings& settings) {
+std::string options_key(const PackOptions& options, const Settings& settings) {
   // Every field is named, so that a new option cannot be forgotten here.
   const auto& [prefix, name, output, force, dry_run, alias, filters, exclude_packages, slim,
                dest_prefix, compile, include_variables, exclude_variables, python_prefix,
                ignore_editable_packages, trust, cluster, format, arcroot, zip_symlinks, zip_64,
                parcel, max_size, sbom, sha256, compress_level, threads, time, project_output,
-               upload, keep_debug, only_packages, prune] = options;
+               upload, keep_debug, only_packages, prune, from, environment, groups, extras] =
+      options;
   const nlohmann::json key = {version(),
-                              real_path("/proc/self/exe"),
-                              settings.source.location,
-                              absolute_path(settings.output.path),
-                              settings.output.path,
-                              alias,
+                              project_output.empty(),
+                              settings.output.format->format,
+                              settings.plan.alias,
                               filters,
                               exclude_packages,
                               only_packages,
@@ -116,7 +127,6 @@ std::string record_name(const PackOptions& options, const Settings& settings) {
                               ignore_editable_packages,
                               cluster,
                               settings.cluster.driver_python,
-                              format,
                               arcroot,
                               zip_symlinks,
                               zip_64,
@@ -124,7 +134,26 @@ std::string record_name(const PackOptions& options, const Settings& settings) {
                               max_size,
                               compress_level,
                               settings.writer.time};
-  return Digest::of(cbor_of(key)).hex();
+  return cbor_of(key);
+}
+
+std::string record_name(const PackOptions& options, const Settings& settings) {
+  const nlohmann::json places = {real_path("/proc/self/exe"), settings.source.location,
+                                 absolute_path(settings.output.path), settings.output.path};
+  return Digest::of(options_key(options, settings) + cbor_of(places)).hex();
+}
+
+void save_result_of_inputs(const Settings& settings, const PackResult& result) {
+  write_cache_file(inputs_record_path(settings), cbor_of({result, result.project}));
+}
+
+std::optional<PackResult> load_result_of_inputs(const Settings& settings) {
+  const auto bytes = read_cache_file(inputs_record_path(settings));
+  if (!bytes) return std::nullopt;
+  const auto both = nlohmann::json::from_cbor(*bytes);
+  auto result = both[0].get<PackResult>();
+  result.project = both[1].get<std::optional<ProjectArchive>>();
+  return result;
 }
 
 void save_record(const Settings& settings, const Record& record, Inputs& inputs,

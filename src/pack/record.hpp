@@ -19,7 +19,9 @@ inline bool has_include(const Settings& settings) {
   return std::ranges::count(settings.plan.filters, Filter::Action::include, &Filter::action) > 0;
 }
 
-/// A digest of the options and of envpack itself.
+/// The options that decide an archive's bytes or its verdict, in a form that is the same anywhere.
+std::string options_key(const PackOptions& options, const Settings& settings);
+/// A digest of those, of where the files are, and of envpack itself.
 std::string record_name(const PackOptions& options, const Settings& settings);
 
 /// `inputs` are those of making `plan`. The archive itself counts as one more.
@@ -27,5 +29,9 @@ void save_record(const Settings& settings, const Record& record, Inputs& inputs,
                  const plan::Plan& plan);
 /// Nothing if there is none, or if any of its inputs has changed.
 std::optional<Record> load_record(const Settings& settings);
+
+/// The same for an environment that was installed from a file. These go by `settings.inputs` alone.
+void save_result_of_inputs(const Settings& settings, const PackResult& result);
+std::optional<PackResult> load_result_of_inputs(const Settings& settings);
 
 }  // namespace envpack::packing

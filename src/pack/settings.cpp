@@ -6,6 +6,7 @@
 #include <boost/filesystem/operations.hpp>
 #include <ctime>
 
+#include "base/digest.hpp"
 #include "base/entry_path.hpp"
 #include "base/output.hpp"
 #include "base/parallel.hpp"
@@ -149,7 +150,8 @@ OutputSettings resolve_output(const PackOptions& options, const archive::FormatI
   output.is_stream = is_stream(path);
   output.is_named_by_digest = contains(path, kDigestField);
   output.needs_sha256 = options.sha256 || !options.sbom.empty() || !options.upload.empty() ||
-                        !options.project_output.empty() || output.is_named_by_digest;
+                        !options.project_output.empty() || !options.from.empty() ||
+                        output.is_named_by_digest;
   if (format.container == archive::Container::directory &&
       (output.is_stream || output.is_named_by_digest))
     throw UsageError("cannot write a directory to " + path, "", "give --output a plain path");
@@ -203,7 +205,46 @@ void check_apart(const fs::path& source, const fs::path& output) {
                 "choose another output");
 }
 
+std::optional<install::Description> described_by(const PackOptions& options,
+                                                 const cluster::Description& cluster) {
+  if (options.from.empty() && !(options.groups.empty() && options.extras.empty()))
+    throw UsageError("cannot use --group or --extra without --from",
+                     "they choose what is installed");
+  if (options.from.empty()) return std::nullopt;
+  if (!options.prefix.empty() || !options.name.empty())
+    throw UsageError("cannot use --from with a prefix or a name", "", "pass only one of them");
+  return install::describe({absolute_path(expand_home(options.from.string())), options.environment,
+                            options.groups, options.extras,
+                            cluster.platform.value_or(elf::Platform::host()), cluster.glibc,
+                            cluster.driver_python ? cluster.driver_python->text() : ""});
+}
+
+void fill_in_inputs(const PackOptions& options, Settings& settings) {
+  const auto& from = settings.from;
+  if (from && from->unpinned.empty())
+    settings.inputs =
+        sha256_of(reader_of(install::digest_of(*from) + options_key(options, settings)))
+            .substr(0, 16);
+  for (OutputSettings* output : {&settings.output, &settings.project_output}) {
+    const std::string path = output->path.string();
+    if (!contains(path, kInputsField)) continue;
+    if (!from) throw UsageError("cannot write " + path, "{inputs} needs --from", "use {digest}");
+    if (contains(parent_of(path), kInputsField))
+      throw UsageError("cannot write " + path, "{inputs} may stand only in the file's own name");
+    if (settings.inputs.empty()) throw unpinned_error(from->request.file, from->unpinned);
+    output->path = replace_all(path, kInputsField, settings.inputs);
+    output->is_named_by_inputs = true;
+  }
+  settings.plan.output = settings.output.path;
+}
+
 }  // namespace
+
+UsageError unpinned_error(const fs::path& file, const std::string& package) {
+  return UsageError("cannot use {inputs} with " + file.string(),
+                    "it does not pin the version of " + package,
+                    "give a lock file, or name the output by {digest}");
+}
 
 Settings resolve(const PackOptions& given) {
   const PackOptions options = with_home_expanded(given);
@@ -218,7 +259,10 @@ Settings resolve(const PackOptions& given) {
   const int level = chosen_level(options.compress_level, format, options.slim);
   const std::optional<std::int64_t> time = requested_time(options.time);
 
-  const fs::path location = source::locate_environment(options.prefix, options.name);
+  std::optional<install::Description> from = described_by(options, cluster);
+  const fs::path location =
+      from ? from->request.file.parent_path()
+           : source::locate_environment(options.prefix, options.name, options.environment);
   if (options.output.empty() && is_file(location)) {
     throw UsageError("cannot repair " + location.string() + " in place", "",
                      "name the new archive with --output");
@@ -275,7 +319,12 @@ Settings resolve(const PackOptions& given) {
       resolve_project_output(options, output)};
   const bool may_be_reused = !options.dry_run && options.sbom.empty() && !output.is_stream &&
                              format.format != Format::directory && is_folder(location);
-  if (may_be_reused && !(options.project_output.empty() && options.upload.empty()))
+  settings.from = std::move(from);
+  settings.upload = options.upload;
+  settings.checks = options.cluster;
+  fill_in_inputs(options, settings);
+  if (may_be_reused && !settings.from &&
+      !(options.project_output.empty() && options.upload.empty()))
     settings.record_name = record_name(options, settings);
   return settings;
 }

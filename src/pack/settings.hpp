@@ -3,12 +3,14 @@
 #include "archive/writer.hpp"
 #include "cluster/description.hpp"
 #include "envpack/pack.hpp"
+#include "install/description.hpp"
 #include "plan/plan.hpp"
 #include "source/source.hpp"
 
 namespace envpack::packing {
 
 inline constexpr std::string_view kDigestField = "{digest}";
+inline constexpr std::string_view kInputsField = "{inputs}";
 
 struct OutputSettings {
   fs::path path;
@@ -18,6 +20,7 @@ struct OutputSettings {
   bool is_dry_run = false;
   bool is_stream = false;
   bool is_named_by_digest = false;
+  bool is_named_by_inputs = false;
   bool needs_sha256 = false;
   std::optional<std::uint64_t> max_size;
   fs::path sbom;
@@ -35,9 +38,18 @@ struct Settings {
   OutputSettings project_output;  ///< Not used unless the plan is split.
   /// The name of the cache's record of the last such pack. Empty if none is to be kept.
   std::string record_name;
+
+  /// If the environment has yet to be installed. The source's location is then not known.
+  std::optional<install::Description> from;
+  std::string inputs;  ///< A digest of that and the options. Empty if it does not pin its versions.
+  std::string upload;
+  ClusterOptions checks;  ///< For an archive that is fetched from there.
 };
 
 /// Throws UsageError for a value that could never work.
 Settings resolve(const PackOptions& given);
+
+/// For a file that leaves the version of that package open.
+UsageError unpinned_error(const fs::path& file, const std::string& package);
 
 }  // namespace envpack::packing

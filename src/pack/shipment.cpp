@@ -86,7 +86,7 @@ packing::Settings settings_for_cache(const ShipOptions& options, const SubmitTar
     packing.cluster.kind = target.kind;
   packing::Settings settings = packing::resolve(packing);
   if (!has_one_archive) settings.plan.split = plan::Split::if_there_are_any;
-  if (is_folder(settings.source.location))
+  if (is_folder(settings.source.location) && !settings.from)
     settings.record_name = packing::record_name(packing, settings);
   return settings;
 }
@@ -116,6 +116,26 @@ Cargo pack_environment(const ShipOptions& options, const SubmitTarget& target,
     if (is_file(packed.output) && (!packed.project || is_file(packed.project->output)))
       return cargo;
   }
+}
+
+bool runs_here(const Cargo& cargo) {
+  return is_one_of(cargo.checked.requirements.platform, {"", elf::Platform::host().name()});
+}
+
+/// The same environment for this machine's CPU.
+Cargo for_local_driver(const Cargo& cargo, ShipOptions options, const SubmitTarget& target,
+                       cluster::CacheHold& hold, Progress& progress) {
+  if (runs_here(cargo)) return cargo;
+  const std::string cause = "the environment is for " + cargo.checked.requirements.platform;
+  if (options.archive.empty() && !options.environment.from.empty() &&
+      !options.cluster.architecture.empty()) {
+    progress.announce("The driver runs on this machine, and " + cause);
+    options.cluster.architecture = options.cluster.glibc = "";
+    Cargo native = pack_environment(options, target, hold, progress);
+    if (runs_here(native) && count(native.checked.findings, Severity::error) == 0) return native;
+  }
+  throw Error("cannot run the driver on this machine", cause,
+              "use cluster mode, or name a Python that runs here with --driver-python");
 }
 
 void add_locations(Shipment& shipment, const Cargo& cargo, const ShipOptions& options,
@@ -173,11 +193,13 @@ ShipResult prepare_shipment(const ShipOptions& options, const SubmitTarget& targ
     shipment.driver_python = checked.requirements.destination + "/bin/python";
   } else if (target.has_local_driver && !checked.interpreter.empty()) {
     shipment.driver_python = named_driver_python(options.cluster.driver_python);
-    if (shipment.driver_python.empty() || target.delivery == in_place)
+    if (shipment.driver_python.empty() || target.delivery == in_place) {
+      const Cargo local = for_local_driver(cargo, options, target, *hold, progress);
       shipment.unpacked_python =
-          (cluster::unpacked_copy(cargo.archive, cargo.project, *hold, progress) /
+          (cluster::unpacked_copy(local.archive, local.project, *hold, progress) /
            checked.interpreter)
               .string();
+    }
     if (shipment.driver_python.empty()) shipment.driver_python = shipment.unpacked_python;
   }
   cluster::keep_cache_within_limit();

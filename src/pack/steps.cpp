@@ -147,15 +147,19 @@ PackResult check(const plan::Plan& plan, WrittenEntries written, const StagedPro
   return result;
 }
 
+std::unique_ptr<Output> staged_sbom(const OutputSettings& settings, const PackResult& result) {
+  const std::string document = settings.sbom.empty() ? "" : format_sbom(result);
+  if (document.empty() || read_file_if_present(settings.sbom) == document) return nullptr;
+  auto sbom = std::make_unique<Output>(settings.sbom, settings.on_existing);
+  sbom->write(document);
+  return sbom;
+}
+
 void publish(StagedOutput& output, const OutputSettings& settings, PackResult& result,
              Progress& progress) {
   const Step step(progress, "publish");
   output.finish(result);
-  std::optional<Output> sbom;
-  if (const std::string document = settings.sbom.empty() ? "" : format_sbom(result);
-      !document.empty() && read_file_if_present(settings.sbom) != document) {
-    sbom.emplace(settings.sbom, settings.on_existing).write(document);
-  }
+  const std::unique_ptr<Output> sbom = staged_sbom(settings, result);
   progress.update(result.content_bytes, result.content_bytes);  // The last chance to cancel.
   output.publish(result);
   if (sbom) sbom->publish();

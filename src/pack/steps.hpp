@@ -44,4 +44,12 @@ void publish(StagedOutput& output, const OutputSettings& settings, PackResult& r
 /// pack(), without uploading or advice. The flag says whether the source has editable packages.
 std::pair<PackResult, bool> write_archives(const Settings& settings, Progress& progress);
 
+/// Null if none was asked for, or it is there already.
+std::unique_ptr<Output> staged_sbom(const OutputSettings& settings, const PackResult& result);
+
+/// Installs `settings.from` and packs that, unless the cache or the store has the result.
+PackResult write_from_file(const Settings& settings, Progress& progress);
+/// An output's name at --upload, if that is known before it is packed. Otherwise empty.
+std::string stored_name_of(const OutputSettings& output);
+
 }  // namespace envpack::packing

@@ -31,6 +31,7 @@ Plan make_plan(const source::Installation& installed, const Options& options, Pr
   pass("resolve links",
        [&] { return resolve_links(plan, installed.may.read_outside && !is_thin); });
   pass("find Python", [&] { return find_python(plan, installed); });
+  if (!options.native_python.empty()) plan.python.command = {{options.native_python.string()}};
   if (options.embed_editables && installed.may.read_outside)
     pass("embed editable installs", [&] { return embed_editables(plan, selection, threads); });
   if (installed.venv && installed.may.read_outside && real_path(plan.tree.root() / ".git"))

@@ -34,6 +34,7 @@ struct Options {
   std::optional<ParcelOptions> parcel;
   fs::path output;
   unsigned threads = 1;
+  fs::path native_python;  ///< Writes the bytecode in place of one for another CPU.
 };
 
 /// The Python that the archive will run. All empty if it has none.

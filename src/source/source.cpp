@@ -1,11 +1,62 @@
 #include "source/source.hpp"
 
+#include <fmt/ranges.h>
 #include <cerrno>
 
+#include "base/quote.hpp"
+#include "base/toml.hpp"
 #include "conda/locate.hpp"
+#include "install/description.hpp"
 
 namespace envpack::source {
 namespace {
+
+bool is_project(const fs::path& folder) {
+  return !is_folder(folder / "conda-meta") && !is_file(folder / "pyvenv.cfg") &&
+         !is_file(folder / "bin/python3") &&
+         (is_folder(folder / ".venv") || is_file(folder / "pyproject.toml") ||
+          is_file(folder / "pixi.toml"));
+}
+
+/// A member of a uv workspace has its environment at the workspace's root.
+fs::path workspace_of(const fs::path& project) {
+  for (fs::path above = project.parent_path(); !above.empty() && !is_folder(project / ".venv");
+       above = above.parent_path()) {
+    if (read_toml(above / "pyproject.toml")["tool"]["uv"]["workspace"]) return above;
+  }
+  return project;
+}
+
+fs::path environment_of_project(const fs::path& project, const std::string& environment) {
+  const fs::path of_pixi = project / ".pixi/envs" / (environment.empty() ? "default" : environment);
+  const fs::path named = expand_home(environment_variable("UV_PROJECT_ENVIRONMENT"));
+  const fs::path of_uv =
+      named.is_absolute() ? named : workspace_of(project) / (named.empty() ? ".venv" : named);
+  const bool has_venv = environment.empty() && is_folder(of_uv);
+  if (has_venv || is_folder(of_pixi)) return has_venv ? of_uv : of_pixi;
+  const std::vector<std::string> installed = list_directory(of_pixi.parent_path());
+  throw UsageError(
+      "no environment to pack",
+      fmt::format("{} has no {}", project.string(),
+                  environment.empty() ? ".venv, and no default one of pixi"
+                                      : "installed environment of pixi named " + environment),
+      installed.empty()
+          ? "install it, or pass --from with the project's lock file"
+          : fmt::format("pass --environment with one of: {}", fmt::join(installed, ", ")));
+}
+
+fs::path find_in_project(const std::string& environment) {
+  for (fs::path folder = absolute_path("."); !folder.empty(); folder = folder.parent_path()) {
+    const bool is_here = folder == absolute_path(".");
+    if (is_project(folder) &&
+        (is_here || is_file(folder / "pyproject.toml") || is_file(folder / "pixi.toml")))
+      return environment_of_project(folder, environment);
+    if (real_path(folder / ".git")) break;
+  }
+  throw UsageError("no environment to pack",
+                   "none was named, none is active, and there is no ./.venv",
+                   "pass --prefix PATH or --name NAME");
+}
 
 fs::path find_active() {
   const std::string venv = environment_variable("VIRTUAL_ENV");
@@ -15,10 +66,7 @@ fs::path find_active() {
     return path.find(":" + conda + "/bin:") < path.find(":" + venv + "/bin:") ? conda : venv;
   }
   if (!venv.empty() || !conda.empty()) return venv + conda;
-  if (is_folder(".venv")) return ".venv";
-  throw UsageError("no environment to pack",
-                   "none was named, none is active, and there is no ./.venv",
-                   "pass --prefix PATH or --name NAME");
+  return find_in_project("");
 }
 
 class DirectorySource : public Source {
@@ -42,14 +90,25 @@ std::unique_ptr<Source> open(const Request& request, Progress& progress) {
   return std::make_unique<DirectorySource>(request);
 }
 
-fs::path locate_environment(const fs::path& prefix, const std::string& name) {
+fs::path locate_environment(const fs::path& prefix, const std::string& name,
+                            const std::string& environment) {
   if (!prefix.empty() && !name.empty()) {
     throw UsageError("both a prefix and a name were given", "", "pass only one of them");
   }
   // A shell leaves "~" alone after "--prefix=".
-  fs::path path = absolute_path(!prefix.empty() ? expand_home(prefix.string())
-                                : !name.empty() ? conda::find_by_name(name)
-                                                : find_active());
+  fs::path path = absolute_path(!prefix.empty()       ? expand_home(prefix.string())
+                                : !name.empty()       ? conda::find_by_name(name)
+                                : environment.empty() ? find_active()
+                                                      : find_in_project(environment));
+  if (is_file(path) && install::is_description_name(path.filename().string())) {
+    throw UsageError("cannot pack " + path.string(), "it describes an environment, and is not one",
+                     "to install and pack that, pass --from " + shell_quote(prefix.string()));
+  }
+  if (!prefix.empty() && is_project(path))
+    return absolute_path(environment_of_project(path, environment));
+  if (!environment.empty() && !(prefix.empty() && name.empty()))
+    throw UsageError("cannot use --environment with " + path.string(),
+                     "it is not a project of pixi");
   if (real_path(path)) return path;
   if (errno != ENOENT) throw file_error("read", path.string(), errno);
   throw Error("cannot pack " + path.string(), "it does not exist",

@@ -63,8 +63,10 @@ class Source {
 std::unique_ptr<Source> open(const Request& request, Progress& progress);
 
 /// The absolute path, links kept, of the environment with this prefix or this name. With neither,
-/// that of the active one. Throws if there is none.
-fs::path locate_environment(const fs::path& prefix, const std::string& name);
+/// that of the active one, or else of the project around here. The prefix may also be a project's
+/// folder, and `environment` one of pixi's there. Throws if there is none.
+fs::path locate_environment(const fs::path& prefix, const std::string& name,
+                            const std::string& environment = {});
 
 // What the kinds of source share.
 

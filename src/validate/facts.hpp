@@ -56,4 +56,7 @@ std::shared_ptr<ContentFacts> content_facts(std::string_view path, std::uint64_t
 /// Reads an archive once. Damage is recorded in the result, while an I/O error is thrown.
 Facts gather_facts(const fs::path& archive, Progress& progress, FileLists lists = FileLists::brief);
 
+/// The same, but damage is thrown too.
+Facts whole_facts(const fs::path& archive, Progress& progress, FileLists lists);
+
 }  // namespace envpack::validation

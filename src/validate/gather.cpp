@@ -193,4 +193,11 @@ Facts gather_facts(const fs::path& archive, Progress& progress, FileLists lists)
   return facts;
 }
 
+Facts whole_facts(const fs::path& archive, Progress& progress, FileLists lists) {
+  Facts facts = gather_facts(archive, progress, lists);
+  if (!facts.damage.empty())
+    throw DamagedArchive(fmt::format("{}: {}", archive.string(), facts.damage));
+  return facts;
+}
+
 }  // namespace envpack::validation

@@ -16,13 +16,6 @@ namespace {
 
 using namespace validation;
 
-Facts whole_facts(const fs::path& archive, Progress& progress, FileLists lists) {
-  Facts facts = gather_facts(archive, progress, lists);
-  if (!facts.damage.empty())
-    throw DamagedArchive(fmt::format("{}: {}", archive.string(), facts.damage));
-  return facts;
-}
-
 using Owners = std::unordered_map<const Node*, std::string>;
 
 /// The name of the package that owns each node. Conda's lists prevail, since they include pip's.
@@ -90,55 +83,6 @@ std::vector<std::vector<std::string>> chains_to(const std::string& name, const C
   return graph.chains_to(graph.named(name));
 }
 
-struct Summary {
-  std::string words;
-  Digest digest;
-  bool operator==(const Summary&) const = default;
-};
-using Listing = std::map<std::string, Summary>;
-
-/// Packages, then files. envpack's own records differ whenever anything does, and are left out.
-std::pair<Listing, Listing> listings_of(const fs::path& archive, Progress& progress) {
-  const Facts facts = whole_facts(archive, progress, FileLists::brief);
-  const Contents tree(facts);
-  Listing packages;
-  for (const Package& package : tree.environment().packages) {
-    packages[package.manager == "pip" ? python::normalize_name(package.name) : package.name].words =
-        trim(package.version + " " + package.build);
-  }
-  Listing files;
-  for (const Node& node : tree.nodes()) {
-    const std::string_view path = tree.in_root(node.path);
-    if (node.type() == EntryType::directory || path.empty() ||
-        is_under(path, archive::kManifestDirectory))
-      continue;
-    const archive::Header& header = node.entry->header;
-    files[std::string(path)] = {node.type() == EntryType::symlink
-                                    ? "-> " + header.link
-                                    : fmt::format("{} bytes{}", header.size,
-                                                  (header.mode & 0100) != 0 ? ", executable" : ""),
-                                node.entry->digest};
-  }
-  return {std::move(packages), std::move(files)};
-}
-
-std::vector<Change> changes_between(const Listing& before, const Listing& after) {
-  std::vector<Change> changes;
-  for (const auto& [name, old] : before) {
-    const auto now = after.find(name);
-    if (now == after.end()) {
-      changes.push_back({Change::Kind::removed, name, old.words, ""});
-    } else if (now->second != old) {
-      changes.push_back({Change::Kind::changed, name, old.words, now->second.words});
-    }
-  }
-  for (const auto& [name, now] : after) {
-    if (!before.contains(name)) changes.push_back({Change::Kind::added, name, "", now.words});
-  }
-  std::ranges::sort(changes, {}, &Change::name);
-  return changes;
-}
-
 }  // namespace
 
 Inspection inspect(const fs::path& archive, Progress& progress, const std::string& why) {
@@ -155,12 +99,6 @@ Inspection inspect(const fs::path& archive, Progress& progress, const std::strin
   if (!why.empty()) inspection.chains = chains_to(why, tree, owners, inspection.environment);
   for (const PackageSize& size : inspection.sizes) inspection.bytes += size.bytes;
   return inspection;
-}
-
-Difference diff(const fs::path& before, const fs::path& after, Progress& progress) {
-  const auto old = listings_of(before, progress);
-  const auto now = listings_of(after, progress);
-  return {changes_between(old.first, now.first), changes_between(old.second, now.second)};
 }
 
 }  // namespace envpack

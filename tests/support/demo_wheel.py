@@ -64,10 +64,14 @@ def build_demo_wheel(directory: Path, headers_of: Base) -> Path:
     return write_wheel(directory, "demo", "1.0", files)
 
 
-def write_wheel(directory: Path, name: str, version: str, files: dict[str, bytes]) -> Path:
+def write_wheel(
+    directory: Path, name: str, version: str, files: dict[str, bytes], requires: str = ""
+) -> Path:
+    needs = f"Requires-Dist: {requires}\n" if requires else ""
+    metadata = f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n{needs}"
     info = f"{name}-{version}.dist-info"
     files = files | {
-        f"{info}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}\n".encode(),
+        f"{info}/METADATA": metadata.encode(),
         f"{info}/WHEEL": b"Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py2.py3-none-any\n",
     }
     path = directory / f"{name}-{version}-py2.py3-none-any.whl"

@@ -46,7 +46,7 @@ def root_of_workers(cluster: SparkCluster, master: str) -> Path:
 
 
 def test_a_local_master_runs_on_the_cached_copy(cluster, home):
-    assert root_of_workers(cluster, "local[2]").parent == home / ".cache/envpack"
+    assert root_of_workers(cluster, "local[2]").parents[1] == home / ".cache/envpack/unpacked"
 
 
 def test_an_executor_runs_on_the_shipped_archive(cluster):

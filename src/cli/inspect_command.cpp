@@ -1,4 +1,3 @@
-// `inspect` and `diff`.
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -14,9 +13,8 @@
 namespace envpack::cli {
 namespace {
 
-struct LookArguments {
+struct InspectArguments {
   std::string archive;
-  std::string other;
   std::string why;
   bool all = false;
   bool json = false;
@@ -59,7 +57,7 @@ std::string render_chart(const Inspection& inspection, bool all) {
   return text;
 }
 
-int run_inspect(const LookArguments& arguments, const Console& console) {
+int run_inspect(const InspectArguments& arguments, const Console& console) {
   const std::string path = cluster::ArchiveArgument(arguments.archive).path;
   const Inspection inspection = with_progress(console, [&](Progress& progress) {
     return inspect(LocalArchive(arguments.archive, progress).path(), progress, arguments.why);
@@ -97,62 +95,11 @@ int run_inspect(const LookArguments& arguments, const Console& console) {
   return kSuccess;
 }
 
-constexpr std::array<std::string_view, 3> kChangeNames = {"added", "removed", "changed"};
-
-std::string render_changes(std::string_view title, const std::vector<Change>& changes,
-                           std::size_t most) {
-  const auto number = [&](Change::Kind kind) {
-    return std::ranges::count(changes, kind, &Change::kind);
-  };
-  std::string text =
-      fmt::format("{}: {} added, {} removed, {} changed\n", title, number(Change::Kind::added),
-                  number(Change::Kind::removed), number(Change::Kind::changed));
-  for (const Change& change : std::span(changes).first(std::min(most, changes.size()))) {
-    const bool both = change.kind == Change::Kind::changed;
-    const std::string detail = !both ? change.before + change.after
-                               : change.before == change.after
-                                   ? "content"
-                                   : change.before + " => " + change.after;
-    text += "  " +
-            printable(fmt::format("{} {} ({})", "+-~"[static_cast<int>(change.kind)], change.name,
-                                  detail)) +
-            "\n";
-  }
-  return changes.size() > most ? text + fmt::format("  and {} more: --all\n", changes.size() - most)
-                               : text;
-}
-
-Json json_of_changes(const std::vector<Change>& changes) {
-  Json list = Json::array();
-  for (const Change& change : changes) {
-    list.push_back({{"change", kChangeNames[static_cast<std::size_t>(change.kind)]},
-                    {"name", json_text(change.name)},
-                    {"before", json_text(change.before)},
-                    {"after", json_text(change.after)}});
-  }
-  return list;
-}
-
-int run_diff(const LookArguments& arguments, const Console& console) {
-  const Difference difference = with_progress(console, [&](Progress& progress) {
-    return diff(LocalArchive(arguments.archive, progress).path(),
-                LocalArchive(arguments.other, progress).path(), progress);
-  });
-  if (arguments.json) {
-    console.out << render_json({{"packages", json_of_changes(difference.packages)},
-                                {"files", json_of_changes(difference.files)}});
-  } else {
-    console.out << render_changes("Packages", difference.packages, SIZE_MAX)
-                << render_changes("Files", difference.files, arguments.all ? SIZE_MAX : 40);
-  }
-  return kSuccess;
-}
-
 }  // namespace
 
 Action define_inspect(CLI::App& command) {
   const OptionGroup group(command);
-  const auto arguments = std::make_shared<LookArguments>();
+  const auto arguments = std::make_shared<InspectArguments>();
   group.argument("archive", arguments->archive,
                  "A tar, a zip, a directory, or - for standard input");
   group.flag("--all", arguments->all, "List every package");
@@ -160,16 +107,6 @@ Action define_inspect(CLI::App& command) {
                        "Instead, show which packages pull in that one");
   group.json_flag(arguments->json);
   return [arguments](const Console& console) { return run_inspect(*arguments, console); };
-}
-
-Action define_diff(CLI::App& command) {
-  const OptionGroup group(command);
-  const auto arguments = std::make_shared<LookArguments>();
-  group.argument("before", arguments->archive, "A tar, a zip or a directory");
-  group.argument("after", arguments->other, "Another");
-  group.flag("--all", arguments->all, "List every file");
-  group.json_flag(arguments->json);
-  return [arguments](const Console& console) { return run_diff(*arguments, console); };
 }
 
 }  // namespace envpack::cli
