@@ -41,7 +41,7 @@ class Slimmer {
   std::set<std::string, std::less<>> unused_tests_;
   std::set<std::string, std::less<>> unused_libraries_;
   Toolchain toolchain_;
-  bool has_cmake_;
+  bool has_debugger_;
 };
 
 /// Decides what is packed. Its three passes run in the order given here, and only the

@@ -61,7 +61,7 @@ std::vector<std::string> imported_paths(std::string_view source, std::string_vie
 }  // namespace
 
 Slimmer::Slimmer(const Plan& plan, Toolchain toolchain, unsigned threads)
-    : toolchain_(std::move(toolchain)), has_cmake_(plan.tree.find("bin/cmake") != nullptr) {
+    : toolchain_(std::move(toolchain)), has_debugger_(plan.tree.find("bin/gdb") != nullptr) {
   const Tree& tree = plan.tree;
   if (!plan.python.stdlib.empty()) unused_tests_.insert(plan.python.stdlib + "/test");
   for (const std::string& site : python::site_directories(tree)) {
@@ -126,10 +126,9 @@ std::string_view Slimmer::class_of(std::string_view path) const {
        is_one_of(suffix, {".h", ".hh", ".hpp", ".hxx", ".cuh", ".inl", ".inc", ".ipp", ".tcc"}));
   if (is_header && name != "pyconfig.h" && !toolchain_.needs_headers && !is_under(path, "share"))
     return "headers";
-  if (suffix == ".la" ||
-      is_under_any(
-          path, {"lib/pkgconfig", "share/pkgconfig", "share/aclocal", "share/gdb", "lib/cmake"}) ||
-      (suffix == ".cmake" && !has_cmake_)) {
+  if (suffix == ".la" || suffix == ".cmake" ||
+      is_under_any(path, {"lib/pkgconfig", "share/pkgconfig", "share/aclocal", "lib/cmake"}) ||
+      (is_under(path, "share/gdb") && !has_debugger_)) {
     return "build metadata";
   }
   return {};

@@ -20,6 +20,11 @@ bool is_compiler_name(std::string_view name) {
                    {"ghc", "go", "ldc2", "mpicc", "mpicxx", "nim", "ocamlopt", "rustc", "zig"});
 }
 
+/// These run the node's compiler if the environment has none.
+bool is_build_tool(std::string_view name) {
+  return is_one_of(name, {"automake", "cmake", "libtool", "meson", "pkg-config", "pkgconf"});
+}
+
 /// These have a compiler inside them, or run the node's.
 bool compiles_as_it_runs(const std::string& package) {
   return contains(package, "nvrtc") || package.starts_with("cupy") || package.starts_with("pocl") ||
@@ -33,7 +38,8 @@ bool compiles_as_it_runs(const std::string& package) {
 
 Toolchain find_toolchain(const Plan& plan, const Selection& selection) {
   for (const Entry* program : plan.tree.children("bin")) {
-    if (is_compiler_name(name_of(program->path)) && selection.keeps(program->path))
+    const std::string_view name = name_of(program->path);
+    if ((is_compiler_name(name) || is_build_tool(name)) && selection.keeps(program->path))
       return {true, true, "headers, libraries and build metadata stay for " + program->path};
   }
   for (const Package& package : plan.packages) {

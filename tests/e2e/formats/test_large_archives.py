@@ -27,7 +27,8 @@ def test_more_than_65535_files(tmp_path):
     for suffix, lister in (("tar.gz", ("tar", "-tf")), ("zip", ("unzip", "-Z1"))):
         archive = pack(prefix, tmp_path / f"env.{suffix}")
         assert names <= set(run([*lister, archive]).stdout.splitlines())
-        assert [found for found in problems(archive) if found["severity"] == "error"] == []
+        on_yarn = problems(archive, "--target", "yarn")
+        assert [found for found in on_yarn if found["severity"] == "error"] == []
 
 
 def test_a_file_over_8_gib_in_a_tar(tmp_path):

@@ -98,6 +98,10 @@ def test_slim_drops_only_libraries_that_nothing_could_load(tmp_path):
     [
         ("bin/gdb", set()),
         (f"{SITE}/Cython-3.dist-info/RECORD", {"include/a.h", f"{SITE}/n/libn.a"}),
+        (
+            "bin/cmake",
+            {"include/a.h", f"{SITE}/n/libn.a", "lib/gcc/libgcc.a", "lib/pkgconfig/a.pc"},
+        ),
         ("bin/g++", {"include/a.h", f"{SITE}/n/libn.a", "lib/gcc/libgcc.a", "lib/pkgconfig/a.pc"}),
     ],
 )
