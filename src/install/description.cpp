@@ -41,6 +41,17 @@ void read_toml_lock(Description& description) {
   }
 }
 
+/// pixi's manifest names them in the activation table of any feature or target.
+void add_activation_scripts(const toml::table& table, Description& description) {
+  if (const toml::array* scripts = table["activation"]["scripts"].as_array()) {
+    for (const toml::node& script : *scripts)
+      description.files.push_back(description.directory / script.value_or(""));
+  }
+  for (const auto& item : table) {
+    if (item.second.is_table()) add_activation_scripts(*item.second.as_table(), description);
+  }
+}
+
 void refuse_needless_choices(const Description& description) {
   const Request& request = description.request;
   const auto refuse_unless = [&](bool is_given, const char* option,
@@ -105,8 +116,11 @@ Description describe(const Request& request) {
   }
   refuse_needless_choices(found);
   if (found.kind == Kind::pixi_lock || found.kind == Kind::uv_lock) {
-    for (const char* name : {"pixi.toml", "pyproject.toml"})
+    for (const char* name : {"pixi.toml", "pyproject.toml", "uv.toml"}) {
       found.files.push_back(found.directory / name);
+      if (found.kind == Kind::pixi_lock)
+        add_activation_scripts(read_toml(found.directory / name), found);
+    }
   }
   if (found.kind >= Kind::requirements) found.files.push_back(found.directory / ".python-version");
   return found;

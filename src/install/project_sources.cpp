@@ -78,7 +78,8 @@ std::string digest_of(const Description& description) {
     const std::string bytes = read_file_if_present(file).value_or("");
     for (const std::string_view line :
          contains(bytes, '\0') ? std::vector<std::string_view>{bytes} : lines(bytes)) {
-      if (!trim(line).empty() && !trim(line).starts_with('#')) text.append(line).append("\n");
+      if (!trim(line).empty() && !trim(line).starts_with('#'))
+        text.append(line.substr(0, line.find_last_not_of(" \t") + 1)).append("\n");
     }
     text += '\0';
   }

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from support.conda_envs import CREATORS, PIXI, cached_env, package_cache
 from support.process import Arg, run
-from support.tiny_env import write
+from support.tiny_env import install_editable, tiny_env, write
 
 _PROJECT = """
 [project]
@@ -42,6 +42,13 @@ no-build-isolation = ["app"]
 def edit(project: Path, value: str) -> None:
     """Makes `app.VALUE` that, and `app.main()` print it."""
     write(project / "src/app/__init__.py", f"VALUE = {value!r}\ndef main(): print(VALUE)\n")
+
+
+def tiny_env_with_project(home: Path) -> Path:
+    """Returns its prefix. The project is in `home / "app"`."""
+    edit(home / "app", "first")
+    install_editable(tiny_env(home / "env"), home / "app")
+    return home / "env"
 
 
 def _uv(project: Path, *args: Arg) -> None:

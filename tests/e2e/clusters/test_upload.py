@@ -17,9 +17,9 @@ import pytest
 
 from support.conda_envs import cached_env
 from support.envpack import envpack_binary, run_envpack
-from support.projects import edit
+from support.projects import edit, tiny_env_with_project
 from support.stores import STORES, Network, hdfs, s3
-from support.tiny_env import install_editable, tiny_env, write
+from support.tiny_env import tiny_env, write
 from support.worker import large_scratch
 
 JOB = ("--", "--master", "yarn", "--deploy-mode", "cluster", "job.py")
@@ -68,10 +68,7 @@ def store(request) -> Iterator[Store]:
 
 @pytest.fixture
 def prefix(tmp_path) -> Path:
-    prefix = tiny_env(tmp_path / "env")
-    edit(tmp_path / "app", "first")
-    install_editable(prefix, tmp_path / "app")
-    return prefix
+    return tiny_env_with_project(tmp_path)
 
 
 def archives_in(command: str) -> list[str]:

@@ -18,7 +18,7 @@ from support.envpack import envpack_binary, run_envpack
 from support.lock_files import FILES, installers, project_with
 from support.probing import compiled_on_import
 from support.process import require_program, run
-from support.projects import edit
+from support.projects import edit, pixi_project
 from support.tiny_env import contents, write
 from support.worker import Worker, large_scratch
 
@@ -199,6 +199,28 @@ def test_inputs_name_the_archive_and_spare_the_install(home):
     assert (edited["output"] != first["output"], edited["sha256"]) == (True, first["sha256"])
     assert edited["project"]["sha256"] != first["project"]["sha256"]
     assert packed("--exclude", "*/tool.py")["output"] != edited["output"]
+
+
+def test_inputs_follow_pixis_activation_scripts(tmp_path):
+    lock = write(tmp_path / "pixi.lock", "environments: {default: {packages: {linux-64: []}}}")
+    write(tmp_path / "pixi.toml", "[target.unix.activation]\nscripts = ['setup.sh']")
+
+    def inputs(script: str) -> str:
+        write(tmp_path / "setup.sh", script)
+        return run_envpack("pack", "--print-inputs", "--from", lock).stdout
+
+    assert inputs("export A=1") == inputs("# Why.\r\nexport A=1  \r\n") != inputs("export A=2")
+
+
+def test_pixi_installs_the_project_and_leaves_the_users_environment(home):
+    pixi_project(home / "project")
+    before = contents(home / "project")
+    report = pack_from(home / "project/pixi.lock", "--project-output", home / "project.tar.gz")
+    assert contents(home / "project") == before
+    with Worker(hidden=[home]) as worker:
+        worker.localize(Path(report["output"]))
+        worker.localize(home / "project.tar.gz", "environment-project")
+        assert worker.run("./environment/bin/app").stdout == "first\n"
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,8 @@ import pytest
 from support.base_pythons import compile_c
 from support.conda_envs import SMALL, private_env
 from support.envpack import pack, pack_report, problems, run_envpack
-from support.projects import edit, install_project, uv_project
-from support.tiny_env import SITE, install, install_editable, tiny_env, write
+from support.projects import edit, install_project, tiny_env_with_project, uv_project
+from support.tiny_env import SITE, install, write
 from support.worker import Worker, large_scratch
 
 EXTENSION = """
@@ -97,10 +97,7 @@ def test_the_wrong_project_is_named_on_a_node(small_env):
 
 @pytest.fixture
 def prefix(tmp_path) -> Path:
-    prefix = tiny_env(tmp_path / "env")
-    edit(tmp_path / "app", "first")
-    install_editable(prefix, tmp_path / "app")
-    return prefix
+    return tiny_env_with_project(tmp_path)
 
 
 def test_validate_and_submit_name_a_wrong_or_missing_half(prefix, tmp_path):

@@ -11,8 +11,8 @@ import pytest
 from support.conda_envs import SMALL, private_env
 from support.envpack import envpack_binary
 from support.process import require_program, run
-from support.projects import edit, uv_project
-from support.tiny_env import SITE, install_editable, tiny_env, write
+from support.projects import tiny_env_with_project, uv_project
+from support.tiny_env import SITE, write
 from support.worker import large_scratch
 
 OPTIONS = [[], ["--slim"], ["--no-compile"], ["--exclude", "*.txt"], ["--alias", "py"]]
@@ -79,10 +79,7 @@ def compare_through_changes(seed: int, steps: int, prefix: Path, home: Path, fol
 
 @pytest.fixture
 def prefix(tmp_path) -> Path:
-    prefix = tiny_env(tmp_path / "env")
-    edit(tmp_path / "app", "first")
-    install_editable(prefix, tmp_path / "app")
-    return prefix
+    return tiny_env_with_project(tmp_path)
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -10,8 +10,8 @@ from pathlib import Path
 import pytest
 
 from support.envpack import envpack_binary, pack, run_envpack
-from support.projects import edit
-from support.tiny_env import SITE, contents, install_editable, tiny_env, write
+from support.projects import tiny_env_with_project
+from support.tiny_env import SITE, contents, tiny_env, write
 
 JOB = ("--", "--master", "yarn", "job.py")
 
@@ -24,10 +24,7 @@ def cache(tmp_path, monkeypatch) -> Path:
 
 @pytest.fixture
 def prefix(tmp_path) -> Path:
-    prefix = tiny_env(tmp_path / "env")
-    edit(tmp_path / "app", "first")
-    install_editable(prefix, tmp_path / "app")
-    return prefix
+    return tiny_env_with_project(tmp_path)
 
 
 def paths_in(command: str) -> list[Path]:
