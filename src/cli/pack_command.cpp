@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "base/file.hpp"
 #include "base/quote.hpp"
 #include "base/text.hpp"
 #include "cli/command.hpp"

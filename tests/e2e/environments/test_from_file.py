@@ -85,6 +85,7 @@ def test_the_archive_runs_on_a_worker_and_the_project_is_untouched(name, home):
         assert (again["sha256"], again["unchanged"]) == (report["sha256"], False)
 
 
+@pytest.mark.wide
 @pytest.mark.parametrize(
     ("name", "program"),
     [
@@ -158,6 +159,7 @@ def test_the_driver_for_another_cpu_runs_here(home):
     assert json.loads(run_envpack("inspect", "--json", base).stdout)["platform"] == "linux-aarch64"
 
 
+@pytest.mark.wide
 @pytest.mark.parametrize("name", ["environment.yml", "requirements.txt"])
 def test_an_old_glibc_steers_the_install(name, home):
     file = project_with(name, home)
@@ -288,7 +290,10 @@ def test_an_interrupt_leaves_nothing(home):
     write(home / "bin-slow/uv", slow).chmod(0o755)
     before = contents(file.parent)
     with subprocess.Popen(
-        [envpack_binary(), "pack", "-q", "--from", file], cwd=file.parent, env=variables
+        [envpack_binary(), "pack", "-q", "--from", file],
+        cwd=file.parent,
+        env=variables,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         while not (home / "started").exists() and process.poll() is None:
             time.sleep(0.01)
