@@ -1,5 +1,6 @@
 // Packing an environment that has yet to be installed.
 #include <fmt/format.h>
+#include <unistd.h>
 #include <boost/filesystem/operations.hpp>
 
 #include "base/staged_directory.hpp"
@@ -58,7 +59,9 @@ void keep_in_cache(PackResult result, const Settings& settings) {
         cluster::writable_cache() / "archives" /
         fmt::format("{}-{}.{}", role, sha256.substr(0, 16), to_string(result.format));
     cluster::CacheHold().add(kept);
-    if (archive != kept) copy_archive(archive, sha256, kept, OnExisting::replace);
+    // A link will do, since its digest is checked before each use.
+    if (archive != kept && ::link(archive.c_str(), kept.c_str()) != 0)
+      copy_archive(archive, sha256, kept, OnExisting::replace);
     archive = kept;
   };
   try {

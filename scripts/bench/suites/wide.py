@@ -56,17 +56,18 @@ def through_each_interface(
 
 def packing_races(prefix: Path, archive: Path, scratch: Path, is_small: bool) -> list[Race]:
     packers, is_conda = Packers(prefix, scratch), (prefix / "conda-meta").is_dir()
+    files = prefix if is_conda else scratch / "files"
     if not is_conda:
-        run_envpack("unpack", archive, scratch / "files")
+        run_envpack("unpack", archive, files)
     races = []
     for suffix, script in PEERS_BY_FORMAT.items():
         output = scratch / f"env.{suffix}"
         if suffix in ONLY_WHEN_SMALL and not is_small:
             continue
-        if is_conda:
+        if is_conda and suffix in ("tar.gz", "tar"):
             peer = replace(packers.conda_pack(suffix=suffix), name=f"conda-pack {suffix}")
         else:
-            command = pipeline(f'cd "$1" && {script}', scratch / "files", output)
+            command = pipeline(f'cd "$1" && {script}', files, output)
             peer = Contender(script.split(" >")[0].replace(' "$2"', ""), command, output)
         ours = [packers.envpack(suffix=suffix)]
         if suffix == "tar.gz":
