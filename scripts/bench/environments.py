@@ -42,5 +42,5 @@ MAKERS = {
     "bare venv": lambda scratch: system_base().make_venv(scratch / "venv"),
     "uv venv": uv_venv,
     "pandas": lambda _: cached_env(PANDAS),
-    "languages": lambda _: installed("languages"),
+    "2 GB": lambda _: installed("python"),
 }
