@@ -5,7 +5,7 @@ inputs:
   from:
     description: A file to install the environment from, such as uv.lock or pixi.lock.
   prefix:
-    description: The environment's directory. Without it or a name, the active one or ./.venv.
+    description: The environment's directory. Without it or a name, the active one or the project's.
   name:
     description: The name of a conda, mamba or micromamba environment.
   output:

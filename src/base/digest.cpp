@@ -133,4 +133,12 @@ std::string siphash(std::string_view key, std::string_view bytes, unsigned c, un
   return hash;
 }
 
+std::string sha256_of_file(const fs::path& path) {
+  return sha256_of(reader_of(File::open(path.string())));
+}
+
+std::string sha256_if_file(const fs::path& path) {
+  return is_file(path) ? sha256_of_file(path) : "";
+}
+
 }  // namespace envpack

@@ -59,6 +59,10 @@ class Sha256 {
 
 /// In hexadecimal.
 std::string sha256_of(const ReadAt& read);
+/// Empty if there is no regular file there.
+std::string sha256_if_file(const fs::path& path);
+/// Throws if it cannot be read.
+std::string sha256_of_file(const fs::path& path);
 
 /// The eight bytes of SipHash-c-d under a 16-byte key.
 std::string siphash(std::string_view key, std::string_view bytes, unsigned c, unsigned d);

@@ -44,11 +44,11 @@ std::string pack_summary(const PackResult& result, const PackOptions& options, d
   std::vector<std::string> command = result.spark_options;
   if (command.empty()) return text + printable(result.advice) + "\n";
   if (result.needs_cluster_mode && result.output != "-") {
-    return text +
-           fmt::format("Run a job with:\n  envpack submit {} -- --master yarn {}app.py\n", archives,
-                       is_one_of(result.requirements.platform, {"", elf::Platform::host().name()})
-                           ? ""
-                           : "--deploy-mode cluster ");
+    return text + fmt::format("Run a job with:\n  envpack submit {} -- --master yarn {}app.py\n",
+                              archives,
+                              elf::Platform::runs_here(result.requirements.platform)
+                                  ? ""
+                                  : "--deploy-mode cluster ");
   }
   if (result.needs_cluster_mode) command.insert(command.begin(), {"--deploy-mode", "cluster"});
   command.insert(command.begin(), "spark-submit");

@@ -67,8 +67,7 @@ fs::path make_entry(const std::string& name, CacheHold& hold, Progress& progress
 
 std::string name_by_content(const CachedArchive& archive) {
   const std::string& known = archive.sha256;
-  return (known.empty() ? sha256_of(reader_of(File::open(archive.path.string()))) : known)
-      .substr(0, 32);
+  return (known.empty() ? sha256_of_file(archive.path) : known).substr(0, 32);
 }
 
 }  // namespace

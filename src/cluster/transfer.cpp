@@ -15,8 +15,7 @@ namespace {
 constexpr std::size_t kDigestLength = 16;
 
 std::string short_digest(const CachedArchive& archive) {
-  return (archive.sha256.empty() ? sha256_of(reader_of(File::open(archive.path.string())))
-                                 : archive.sha256)
+  return (archive.sha256.empty() ? sha256_of_file(archive.path) : archive.sha256)
       .substr(0, kDigestLength);
 }
 

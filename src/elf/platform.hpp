@@ -14,6 +14,8 @@ struct Platform {
 
   /// That of this machine.
   static Platform host();
+  /// Whether what requires the platform of that name, or none, runs on this machine.
+  static bool runs_here(std::string_view name) { return name.empty() || name == host().name(); }
 
   /// As `uname -m` spells it.
   std::string cpu() const;

@@ -60,7 +60,7 @@ std::string sources_of(const fs::path& project) {
       continue;
     const fs::path file = project / entry.path;
     list += fmt::format("{} {} {} {}\n", entry.path, entry.link, entry.executable,
-                        is_file(file) ? sha256_of(reader_of(File::open(file.string()))) : "");
+                        sha256_if_file(file));
   }
   return list;
 }

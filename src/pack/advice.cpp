@@ -40,7 +40,7 @@ std::string instead_of_options(const PackResult& result, const Settings& setting
 /// The source is the one Python on this machine that is sure to match. Empty if it was a file, or
 /// is for another CPU.
 std::string local_python(const PackResult& result) {
-  if (!is_one_of(result.requirements.platform, {"", elf::Platform::host().name()})) return {};
+  if (!elf::Platform::runs_here(result.requirements.platform)) return {};
   const auto has = [&](std::string_view path) {
     return is_file(result.prefix / std::string(path));
   };

@@ -16,14 +16,10 @@
 namespace envpack::packing {
 namespace {
 
-std::string sha256_of_file(const fs::path& path) {
-  return is_file(path) ? sha256_of(reader_of(File::open(path.string()))) : "";
-}
-
 /// False if `from` is missing, or is not what the digest says. An equal file is left as it is.
 bool copy_archive(const fs::path& from, const std::string& sha256, const fs::path& to,
                   OnExisting on_existing) {
-  if (sha256_of_file(to) == sha256) return true;
+  if (sha256_if_file(to) == sha256) return true;
   if (!is_file(from)) return false;
   std::optional<NewDirectories> directories;
   if (on_existing == OnExisting::replace) directories.emplace(absolute_path(to).parent_path());

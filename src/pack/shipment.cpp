@@ -119,7 +119,7 @@ Cargo pack_environment(const ShipOptions& options, const SubmitTarget& target,
 }
 
 bool runs_here(const Cargo& cargo) {
-  return is_one_of(cargo.checked.requirements.platform, {"", elf::Platform::host().name()});
+  return elf::Platform::runs_here(cargo.checked.requirements.platform);
 }
 
 /// The same environment for this machine's CPU.

@@ -118,9 +118,7 @@ void StagedOutput::finish(PackResult& result) {
 void StagedOutput::publish(const PackResult& result) {
   if (!output_) return tree_->publish(result.output, settings_.on_existing);
   // YARN localises a file again if its time has changed, so an equal one is left as it is.
-  if (settings_.is_named_by_digest && is_file(result.output) &&
-      sha256_of(reader_of(File::open(result.output.string()))) == result.sha256)
-    return;
+  if (settings_.is_named_by_digest && sha256_if_file(result.output) == result.sha256) return;
   output_->publish_as(result.output);
 }
 

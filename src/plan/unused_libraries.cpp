@@ -1,7 +1,5 @@
 // Which shared libraries nothing could load. Linking and dlopen both need a library's name, so one
 // search of every file for names finds both.
-#include <cstring>
-
 #include "base/parallel.hpp"
 #include "base/text.hpp"
 #include "plan/selection.hpp"
@@ -29,8 +27,7 @@ std::string_view family_of(std::string_view path) {
 }
 
 bool is_in_library_name(char c) {
-  return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_' || c == '-' ||
-         c == '+' || c == '.';
+  return is_word_character(c) || contains("-+.", c);
 }
 
 /// `word` is all the characters of a name that stand together, and `next` is the one after them.
@@ -56,26 +53,22 @@ void note_mentions(std::string_view text, bool is_native, const Families& famili
     while (end < text.size() && end - at < 200 && is_in_library_name(text[end])) ++end;
     return text.substr(at, end - at);
   };
-  const auto search = [&](std::string_view word, std::size_t from) {
-    const void* hit = ::memmem(text.data() + from, text.size() - from, word.data(), word.size());
-    return hit == nullptr ? npos
-                          : static_cast<std::size_t>(static_cast<const char*>(hit) - text.data());
-  };
-  for (std::size_t at = search("lib", 0); at != npos; at = search("lib", at + 3)) {
+  for (std::size_t at = fast_find(text, "lib"); at != npos; at = fast_find(text, "lib", at + 3)) {
     const std::string_view word = word_at(at);
     note_library_word(word, at + word.size() < text.size() ? text[at + word.size()] : '\0',
                       families, found);
   }
   if (is_native) {
-    found.opens_libraries |= search("\0dlopen\0"sv, 0) != npos;
-    found.is_plugin |= search("\0Java_"sv, 0) != npos || search("\0JNI_OnLoad"sv, 0) != npos ||
-                       search("\0SQLConnect"sv, 0) != npos;
+    found.opens_libraries |= fast_find(text, "\0dlopen\0"sv) != npos;
+    found.is_plugin |= fast_find(text, "\0Java_"sv) != npos ||
+                       fast_find(text, "\0JNI_OnLoad"sv) != npos ||
+                       fast_find(text, "\0SQLConnect"sv) != npos;
     return;
   }
   // As in ctypes.util.find_library("z").
   const bool may_drop_the_prefix = std::ranges::any_of(
       std::initializer_list<std::string_view>{"_library", "Library", "dlopen", "ffi_lib"},
-      [&](std::string_view call) { return search(call, 0) != npos; });
+      [&](std::string_view call) { return fast_find(text, call) != npos; });
   for (std::size_t at = 0; may_drop_the_prefix && (at = text.find_first_of("\"'", at)) != npos;)
     note_library_word("lib" + std::string(word_at(++at)), '\0', families, found);
 }
